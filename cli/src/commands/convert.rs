@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use spirv_bmc_model::Rulebook;
+
+use crate::options::{EnvOptions, JobOptions};
+use crate::output::{Format, OutputOptions, Writer};
+use crate::{Status, inputs, terminal};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Whatever `check` reads. Only control flow is carried over
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// [default: that of the output file; spv in a folder; else cfg]
+    #[arg(long, value_parser = Format::among(&["cfg", "jsonl", "spv", "spvasm", "dot", "svg"]))]
+    format: Option<Format>,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    env: EnvOptions,
+    #[command(flatten)]
+    jobs: JobOptions,
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let mut book = Rulebook::default();
+    let writer =
+        Writer::new(&mut book, arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.env);
+    let mut sink = arguments.output.sink(writer.format)?;
+    let work = |subject| writer.write(&book, &subject, &[]);
+    let tally = inputs::each(&arguments.paths, arguments.env.overrides(), arguments.jobs.jobs, work, |written| {
+        sink.put(&written)
+    })?;
+    sink.finish()?;
+    terminal::say(format!("converted the control flow of {}{}", tally.describe(), tally.omissions()));
+    Ok(tally.status())
+}

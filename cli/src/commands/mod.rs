@@ -1,0 +1,11 @@
+//! One module a command: its arguments, and `run`.
+
+pub mod audit;
+pub mod check;
+pub mod compare;
+pub mod convert;
+pub mod crosscheck;
+pub mod generate;
+pub mod reduce;
+pub mod rules;
+pub mod run;

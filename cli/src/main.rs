@@ -1,0 +1,98 @@
+//! The command line: arguments in, one call, output out.
+
+mod commands;
+mod inputs;
+mod options;
+mod output;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use spirv_bmc_model::Target;
+
+use commands::{audit, check, compare, convert, crosscheck, generate, reduce, rules, run};
+
+/// A bounded model checker for SPIR-V structured control flow.
+#[derive(Parser)]
+#[command(name = "spirv-bmc", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Judge the control flow of modules, scripts and CFGs
+    #[command(after_help = "Example: spirv-bmc check shader.spv tests/")]
+    Check(check::Arguments),
+    /// Enumerate or sample CFGs
+    #[command(after_help = "Example: spirv-bmc generate --blocks 5 --violate structured_exit --limit 10")]
+    Generate(generate::Arguments),
+    /// Put valid and invalid modules to validators, and group the disagreements
+    #[command(after_help = "Example: spirv-bmc crosscheck --blocks 1..4 --validator /usr/bin/spirv-val")]
+    Crosscheck(crosscheck::Arguments),
+    /// Find the smallest CFGs on which two rule sets differ
+    #[command(after_help = "Example: spirv-bmc compare spirv order-some")]
+    Compare(compare::Arguments),
+    /// Execute the `run` and `check` commands of an Alloy file
+    #[command(after_help = "Example: spirv-bmc run examples/queries.als")]
+    Run(run::Arguments),
+    /// Show which rules can be broken alone, and which follow from others
+    #[command(after_help = "Example: spirv-bmc audit --blocks 1..7 --certify")]
+    Audit(audit::Arguments),
+    /// List rule sets and rules, or explain one
+    #[command(after_help = "Example: spirv-bmc rules continue_exit")]
+    Rules(rules::Arguments),
+    /// Write the control flow of a file in another format, or draw it
+    #[command(after_help = "Example: spirv-bmc convert shader.spv -o shader.svg")]
+    Convert(convert::Arguments),
+    /// Shrink a function while it still fails in the same way
+    #[command(after_help = "Example: spirv-bmc reduce shader.spv --rule structured_exit")]
+    Reduce(reduce::Arguments),
+    #[command(name = spirv_bmc_harness::WORKER_ARGUMENT, hide = true)]
+    Worker { target: Target, library: Option<PathBuf> },
+}
+
+/// The exit status. Where several apply, the last of these wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done = 0,
+    /// An invalid module, or a missed expectation.
+    Failed = 1,
+    Unusable = 2,
+    Stopped = 3,
+}
+
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    // A reader that has seen enough is no fault, but a verdict that nobody read is no verdict.
+    let on_closed_pipe = if matches!(command, Command::Generate(_) | Command::Convert(_) | Command::Rules(_)) {
+        Status::Done
+    } else {
+        Status::Stopped
+    };
+    let result = match command {
+        Command::Check(arguments) => check::run(arguments),
+        Command::Generate(arguments) => generate::run(arguments),
+        Command::Crosscheck(arguments) => crosscheck::run(arguments),
+        Command::Compare(arguments) => compare::run(arguments),
+        Command::Run(arguments) => run::run(arguments),
+        Command::Audit(arguments) => audit::run(arguments),
+        Command::Rules(arguments) => rules::run(arguments),
+        Command::Convert(arguments) => convert::run(arguments),
+        Command::Reduce(arguments) => reduce::run(arguments),
+        Command::Worker { target, library } => {
+            spirv_bmc_harness::serve(target, library.as_deref()).map(|()| Status::Done).map_err(Into::into)
+        }
+    };
+    let status = result.unwrap_or_else(|error| match error.downcast_ref::<std::io::Error>() {
+        Some(error) if error.kind() == std::io::ErrorKind::BrokenPipe => on_closed_pipe,
+        _ => {
+            terminal::complain(&error);
+            Status::Unusable
+        }
+    });
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,209 @@
+//! Formats, and where results go.
+
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use spirv_bmc_model::{RegionFinder, Rulebook, Violation};
+use spirv_bmc_modules::{Skeleton, Subject};
+use spirv_bmc_report::{Drawing, records};
+use tempfile::NamedTempFile;
+
+use crate::options::EnvOptions;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Jsonl,
+    Cfg,
+    Spv,
+    Spvasm,
+    Dot,
+    Svg,
+}
+
+impl Format {
+    /// A parser of just these formats.
+    pub fn among(names: &'static [&'static str]) -> impl TypedValueParser<Value = Format> {
+        PossibleValuesParser::new(names).try_map(|name| Format::from_str(&name, true))
+    }
+
+    fn extension(self) -> String {
+        if self == Format::Text {
+            "txt".into()
+        } else {
+            self.to_possible_value().expect("no format is hidden").get_name().into()
+        }
+    }
+
+    /// Whether many results make one file.
+    pub fn is_stream(self) -> bool {
+        matches!(self, Format::Text | Format::Jsonl | Format::Cfg)
+    }
+
+    pub fn is_drawing(self) -> bool {
+        matches!(self, Format::Dot | Format::Svg)
+    }
+}
+
+/// Writes CFGs in one format.
+pub struct Writer {
+    pub format: Format,
+    env: EnvOptions,
+    regions: Option<RegionFinder>,
+}
+
+impl Writer {
+    pub fn new(book: &mut Rulebook, format: Format, env: EnvOptions) -> Writer {
+        Writer { format, env, regions: format.is_drawing().then(|| RegionFinder::new(book)) }
+    }
+
+    /// A drawing marks the violations.
+    pub fn write(&self, book: &Rulebook, subject: &Subject, violations: &[Violation]) -> Result<Vec<u8>> {
+        let Subject { cfg, env, .. } = subject;
+        let skeleton = || Skeleton::new(cfg, self.env.target(*env), env.mode);
+        let drawing = || {
+            Drawing::new(
+                subject,
+                || self.regions.iter().flat_map(|finder| finder.find(book, cfg)).collect(),
+                violations,
+            )
+        };
+        Ok(match self.format {
+            Format::Text | Format::Cfg => (cfg.notation() + "\n").into(),
+            Format::Jsonl => records::cfg(cfg, *env).into(),
+            Format::Spv => skeleton()?.bytes(),
+            Format::Spvasm => skeleton()?.assembly().into(),
+            Format::Dot => drawing()?.dot().into(),
+            Format::Svg => drawing()?.svg().into(),
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct OutputOptions {
+    /// Write into this folder, or to this file if its extension is a format's
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Overwrite files that exist
+    #[arg(long)]
+    force: bool,
+}
+
+impl OutputOptions {
+    /// The format that the name of the output file asks for.
+    fn named_format(&self) -> Option<Format> {
+        let extension = self.output.as_ref().filter(|path| !path.is_dir())?.extension()?;
+        Format::value_variants().iter().copied().find(|format| extension.eq_ignore_ascii_case(format.extension()))
+    }
+
+    /// The format asked for, else that of the output file, else the one for a folder or for standard output.
+    pub fn format(&self, asked: Option<Format>, in_folder: Format, printed: Format) -> Format {
+        asked.or(self.named_format()).unwrap_or(if self.output.is_some() { in_folder } else { printed })
+    }
+
+    pub fn sink(&self, format: Format) -> Result<Sink> {
+        let place = match (&self.output, self.named_format()) {
+            (None, _) if format == Format::Spv && io::stdout().is_terminal() => {
+                bail!("a binary is not for the terminal: add `-o PATH`")
+            }
+            (None, _) => Place::Printed(BufWriter::with_capacity(1 << 16, io::stdout().lock())),
+            (Some(folder), None) if !format.is_stream() => Place::Folder(folder.clone()),
+            (Some(path), named) => {
+                let path =
+                    if named.is_some() { path.clone() } else { path.join(format!("results.{}", format.extension())) };
+                Place::File(BufWriter::new(draft(&path, self.force)?), path)
+            }
+        };
+        Ok(Sink { place, format, force: self.force, written: 0 })
+    }
+}
+
+enum Place {
+    Printed(BufWriter<StdoutLock<'static>>),
+    File(BufWriter<NamedTempFile>, PathBuf),
+    Folder(PathBuf),
+}
+
+/// Takes results one by one. A file gets its name only once it is whole.
+pub struct Sink {
+    place: Place,
+    format: Format,
+    force: bool,
+    pub written: usize,
+}
+
+impl Sink {
+    pub fn put(&mut self, result: &[u8]) -> Result<()> {
+        let joinable = self.format.is_stream()
+            || matches!((&self.place, self.format), (Place::Printed(_), Format::Spvasm | Format::Dot));
+        match &mut self.place {
+            Place::Folder(folder) => write_file(
+                &folder.join(format!("{:06}.{}", self.written + 1, self.format.extension())),
+                result,
+                self.force,
+            )?,
+            _ if self.written > 0 && !joinable => bail!(
+                "there are several results, and a .{} file holds one: write them to a folder with `-o DIR`",
+                self.format.extension()
+            ),
+            Place::Printed(out) => out.write_all(result)?,
+            Place::File(out, path) => out.write_all(result).with_context(|| cannot_write(path))?,
+        }
+        self.written += 1;
+        Ok(())
+    }
+
+    /// Lets a reader see what has been printed so far.
+    pub fn flush(&mut self) -> Result<()> {
+        if let Place::Printed(out) = &mut self.place {
+            out.flush()?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.flush()?;
+        match self.place {
+            Place::File(out, path) if self.written > 0 || self.format.is_stream() => publish(
+                out.into_inner().map_err(io::IntoInnerError::into_error).with_context(|| cannot_write(&path))?,
+                &path,
+                self.force,
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Prints one result at once.
+pub fn print(text: &str) -> Result<()> {
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// A temporary file beside `path`.
+fn draft(path: &Path, force: bool) -> Result<NamedTempFile> {
+    if !force && path.exists() {
+        bail!("{} exists, and is left as it is", path.display());
+    }
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let create = || tempfile::Builder::new().suffix(".part").make_in(folder, |draft| std::fs::File::create_new(draft));
+    create().or_else(|_| std::fs::create_dir_all(folder).and_then(|()| create())).with_context(|| cannot_write(path))
+}
+
+fn publish(draft: NamedTempFile, path: &Path, force: bool) -> Result<()> {
+    if force { draft.persist(path) } else { draft.persist_noclobber(path) }
+        .map(drop)
+        .with_context(|| cannot_write(path))
+}
+
+pub fn write_file(path: &Path, contents: &[u8], force: bool) -> Result<()> {
+    let mut file = draft(path, force)?;
+    file.write_all(contents).with_context(|| cannot_write(path))?;
+    publish(file, path, force)
+}

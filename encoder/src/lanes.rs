@@ -1,0 +1,225 @@
+//! Runs a circuit on hundreds of assignments at once, one in each bit of a wide word.
+
+use std::ops::Range;
+
+use crate::{Bit, Circuit, Input};
+
+const LIMBS: usize = 8;
+const LANES: usize = 64 * LIMBS;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Word([u64; LIMBS]);
+
+impl Word {
+    const ZEROS: Word = Word([0; LIMBS]);
+    const ONES: Word = Word([!0; LIMBS]);
+}
+
+/// Assignments to a range of inputs, each in a lane of its own.
+pub struct Lanes {
+    inputs: Range<usize>,
+    count: usize,
+    /// For each batch of assignments, a word for each input.
+    words: Vec<Word>,
+}
+
+impl Lanes {
+    /// Each assignment is given by its true inputs.
+    pub fn new<'a>(inputs: Range<usize>, assignments: impl ExactSizeIterator<Item = &'a [Input]>) -> Lanes {
+        let count = assignments.len();
+        let mut words = vec![Word::ZEROS; count.div_ceil(LANES) * inputs.len()];
+        for (lane, assignment) in assignments.enumerate() {
+            for input in assignment {
+                words[lane / LANES * inputs.len() + input.index() - inputs.start].0[lane % LANES / 64] |=
+                    1 << (lane % 64);
+            }
+        }
+        Lanes { inputs, count, words }
+    }
+}
+
+/// One bit of a circuit as two-operand gates. Nodes are numbered as in [`Circuit`].
+#[derive(Default)]
+pub struct Program {
+    inputs: usize,
+    gates: Vec<[Bit; 2]>,
+    /// Bits that must all be true, each with how many gates it takes to know it.
+    checks: Vec<(usize, Bit)>,
+}
+
+/// A gate on registers: `target = left & right`, where an odd operand means the negation of
+/// register `operand / 2`.
+#[derive(Clone, Copy)]
+struct Step {
+    left: u32,
+    right: u32,
+    target: u32,
+}
+
+/// Memory that [`Program::sweep`] reuses from call to call.
+#[derive(Default)]
+pub struct Workspace {
+    renamed: Vec<Bit>,
+    residual: Program,
+    register_of: Vec<u32>,
+    steps: Vec<Step>,
+    checks: Vec<(usize, u32)>,
+    registers: Vec<Word>,
+}
+
+impl Program {
+    pub fn new(circuit: &Circuit, root: Bit) -> Program {
+        let mut program = Program { inputs: circuit.input_count(), ..Program::default() };
+        let mut renamed: Vec<_> =
+            (0..circuit.node_count()).map(|node| (node <= program.inputs).then(|| Bit::of_node(node))).collect();
+        // Depth first, so that a batch in which an early check fails everywhere skips the rest.
+        for check in circuit.conjuncts(root) {
+            let mut stack = vec![check.node()];
+            while let Some(&node) = stack.last() {
+                let operands = circuit.operands(node).filter(|_| renamed[node].is_none()).unwrap_or_default();
+                let waiting = stack.len();
+                stack.extend(
+                    operands.iter().map(|operand| operand.node()).filter(|&operand| renamed[operand].is_none()),
+                );
+                if stack.len() == waiting {
+                    let operands = operands
+                        .iter()
+                        .filter_map(|operand| Some(renamed[operand.node()]?.negated_if(operand.is_negated())));
+                    renamed[node] = operands.reduce(|left, right| program.and(left, right)).or(renamed[node]);
+                    stack.pop();
+                }
+            }
+            program
+                .checks
+                .extend(renamed[check.node()].map(|bit| (program.gates.len(), bit.negated_if(check.is_negated()))));
+        }
+        program
+    }
+
+    #[inline]
+    fn and(&mut self, left: Bit, right: Bit) -> Bit {
+        let (low, high) = (left.min(right), left.max(right));
+        if low == Bit::TRUE || low == high {
+            high
+        } else if low == Bit::FALSE || low == !high {
+            Bit::FALSE
+        } else {
+            self.gates.push([low, high]);
+            Bit::of_node(self.inputs + self.gates.len())
+        }
+    }
+
+    /// Calls `accept` with each lane that makes the program true, where the inputs outside the
+    /// lanes are false but for `fixed`.
+    pub fn sweep(&self, fixed: &[Input], lanes: &Lanes, work: &mut Workspace, mut accept: impl FnMut(usize)) {
+        if !self.specialize(fixed, &lanes.inputs, work) {
+            return;
+        }
+        work.allocate_registers(&lanes.inputs);
+        for (batch, inputs) in lanes.words.chunks(lanes.inputs.len()).enumerate() {
+            work.registers[..inputs.len()].copy_from_slice(inputs);
+            for (limb, mut alive) in run(&work.steps, &work.checks, &mut work.registers).0.into_iter().enumerate() {
+                while alive != 0 {
+                    let lane = batch * LANES + limb * 64 + alive.trailing_zeros() as usize;
+                    alive &= alive - 1;
+                    if lane < lanes.count {
+                        accept(lane);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Folds in the inputs outside `open`. False if that alone fails a check.
+    fn specialize(&self, fixed: &[Input], open: &Range<usize>, work: &mut Workspace) -> bool {
+        let Workspace { renamed, residual, .. } = work;
+        residual.inputs = self.inputs;
+        residual.gates.clear();
+        residual.checks.clear();
+        renamed.clear();
+        renamed.push(Bit::TRUE);
+        renamed.extend(
+            (0..self.inputs).map(|input| if open.contains(&input) { Input(input as u32).bit() } else { Bit::FALSE }),
+        );
+        fixed.iter().for_each(|input| renamed[input.bit().node()] = Bit::TRUE);
+        let mut done = 0;
+        for &(needed, check) in &self.checks {
+            let now = |renamed: &[Bit], bit: Bit| renamed[bit.node()].negated_if(bit.is_negated());
+            for &[left, right] in &self.gates[done..needed] {
+                renamed.push(residual.and(now(renamed, left), now(renamed, right)));
+            }
+            done = needed;
+            match now(renamed, check) {
+                Bit::TRUE => {}
+                Bit::FALSE => return false,
+                open => residual.checks.push((residual.gates.len(), open)),
+            }
+        }
+        true
+    }
+}
+
+impl Workspace {
+    /// Turns the residual program into steps, last gate first: a gate that nothing has asked for
+    /// is dropped, and its register is free again above the gate that writes it.
+    fn allocate_registers(&mut self, open: &Range<usize>) {
+        const UNUSED: u32 = u32::MAX;
+        let Workspace { residual, register_of, steps, checks, registers, .. } = self;
+        register_of.clear();
+        register_of.resize(1 + residual.inputs + residual.gates.len(), UNUSED);
+        open.clone().zip(0..).for_each(|(input, register)| register_of[1 + input] = register);
+        let (mut free, mut used) = (Vec::new(), open.len() as u32);
+        let mut read = |bit: Bit, register_of: &mut [u32], free: &mut Vec<u32>| {
+            let register = &mut register_of[bit.node()];
+            if *register == UNUSED {
+                *register = free.pop().unwrap_or_else(|| {
+                    used += 1;
+                    used - 1
+                });
+            }
+            *register << 1 | u32::from(bit.is_negated())
+        };
+        steps.clear();
+        checks.clear();
+        for (place, &(needed, check)) in residual.checks.iter().enumerate().rev() {
+            let (operand, later_steps) = (read(check, register_of, &mut free), steps.len());
+            for gate in (place.checked_sub(1).map_or(0, |earlier| residual.checks[earlier].0)..needed).rev() {
+                let target = register_of[1 + residual.inputs + gate];
+                if target != UNUSED {
+                    free.push(target);
+                    let [left, right] = residual.gates[gate].map(|bit| read(bit, register_of, &mut free));
+                    steps.push(Step { left, right, target });
+                }
+            }
+            checks.push((steps.len() - later_steps, operand));
+        }
+        steps.reverse();
+        checks.reverse();
+        registers.resize(registers.len().max(used as usize), Word::ZEROS);
+    }
+}
+
+/// The lanes that pass every check. Each check comes with the number of steps since the last.
+#[multiversion::multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn run(mut steps: &[Step], checks: &[(usize, u32)], registers: &mut [Word]) -> Word {
+    #[inline(always)]
+    fn and(left: &Word, negate_left: u32, right: &Word, negate_right: u32) -> Word {
+        let (left_mask, right_mask) = (u64::from(negate_left).wrapping_neg(), u64::from(negate_right).wrapping_neg());
+        Word(std::array::from_fn(|limb| (left.0[limb] ^ left_mask) & (right.0[limb] ^ right_mask)))
+    }
+    let mut alive = Word::ONES;
+    for &(count, check) in checks {
+        let (now, later) = steps.split_at(count);
+        for &Step { left, right, target } in now {
+            registers[target as usize] =
+                and(&registers[left as usize / 2], left & 1, &registers[right as usize / 2], right & 1);
+        }
+        alive = and(&alive, 0, &registers[check as usize / 2], check & 1);
+        if alive.0.iter().fold(0, |any, limb| any | limb) == 0 {
+            break;
+        }
+        steps = later;
+    }
+    alive
+}

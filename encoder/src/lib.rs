@@ -1,0 +1,19 @@
+//! Formulas over all CFGs of one size, as a circuit and as CNF.
+//!
+//! The circuit's inputs spell a CFG in its canonical numbering, so one assignment that meets the
+//! constraints is one CFG. This crate knows no particular rule and no solver.
+
+mod circuit;
+mod cnf;
+mod integer;
+mod lanes;
+mod matrix;
+mod paths;
+mod space;
+mod translate;
+
+pub use circuit::{Bit, Circuit, Input};
+pub use cnf::Cnf;
+pub use lanes::{Lanes, Program, Workspace};
+pub use space::{MAX_SYMMETRY_BROKEN, Size, Space};
+pub use translate::Encoder;

@@ -1,0 +1,182 @@
+//! Puts valid and invalid CFGs to validators, and groups the disagreements by cause.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::sync::mpsc::{SyncSender, sync_channel};
+
+use itertools::Itertools;
+use spirv_bmc_model::logic::TermId;
+use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook};
+use spirv_bmc_search::{Question, Sampling, Search, Stopped};
+
+use crate::{HarnessError, Outcome, Validator, Verdict};
+
+const BATCH: usize = 256;
+
+/// The valid CFGs, or those that break one rule and no other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class<'r> {
+    Valid,
+    Breaks(&'r str),
+}
+
+/// What was put to the validators of one class at one number of blocks.
+#[derive(Clone, Debug)]
+pub struct Coverage<'r> {
+    pub class: Class<'r>,
+    pub blocks: usize,
+    pub tried: usize,
+    pub in_full: bool,
+}
+
+/// All disagreements of one validator that have one cause.
+#[derive(Clone, Debug)]
+pub struct Finding<'r> {
+    pub validator: &'r str,
+    pub class: Class<'r>,
+    /// The smallest of them, and what the validator said of it.
+    pub witness: Cfg,
+    pub verdict: Verdict,
+    pub count: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Survey<'r> {
+    /// Smallest witness first.
+    pub findings: Vec<Finding<'r>>,
+    pub coverage: Vec<Coverage<'r>>,
+    /// If so, `coverage` lacks the classes that were not finished.
+    pub stopped: bool,
+}
+
+pub struct Crosscheck<'r> {
+    pub rules: &'r RuleSet,
+    /// Further formulas that each CFG must meet.
+    pub constraints: Vec<TermId>,
+    pub validators: &'r [Validator],
+    /// How many of each rule's violations to try at each size; `None` for all.
+    pub cap: Option<usize>,
+    pub seed: u64,
+}
+
+type Findings<'r> = Mutex<BTreeMap<(usize, Class<'r>, Outcome, String), Finding<'r>>>;
+
+impl<'r> Crosscheck<'r> {
+    /// `progress` is told how many more CFGs have been judged.
+    pub fn run(
+        &self,
+        book: &mut Rulebook,
+        search: &Search,
+        progress: impl Fn(usize) + Sync,
+    ) -> Result<Survey<'r>, HarnessError> {
+        let classes = [Class::Valid].into_iter().chain(self.rules.rules.iter().map(|rule| Class::Breaks(&rule.name)));
+        let questions = classes
+            .map(|class| {
+                (class, Question::violating(book, self.rules, class.broken()).and(book, self.constraints.clone()))
+            })
+            .collect_vec();
+        let search = &Search { stop: search.stop.inner(), ..search.clone() };
+        let (submit, submitted) = sync_channel::<(Class, Vec<Cfg>)>(2 * search.jobs);
+        let (submitted, findings) = (Mutex::new(submitted), Findings::default());
+        let judge = || {
+            let mut sessions = self.validators.iter().map(Validator::session).collect_vec();
+            let mut result = Ok(());
+            // Batches are taken to the end, even after a stop, so that the search is never left waiting.
+            for (class, cfgs) in
+                std::iter::from_fn(|| submitted.lock().expect("nothing panics under this lock").recv().ok())
+            {
+                for (index, session) in sessions.iter_mut().enumerate().filter(|_| !search.stop.is_raised()) {
+                    match session.judge(&cfgs) {
+                        Ok(verdicts) => self.record(&findings, index, class, &cfgs, verdicts),
+                        Err(error) => {
+                            result = Err(error);
+                            search.stop.raise();
+                        }
+                    }
+                }
+                progress(cfgs.len());
+            }
+            result
+        };
+        let mut coverage = Vec::new();
+        std::thread::scope(|threads| {
+            let judges = (0..search.jobs).map(|_| threads.spawn(judge)).collect_vec();
+            let tasks = search.scope.blocks.clone().cartesian_product(&questions);
+            coverage.extend(tasks.map_while(|(blocks, (class, question))| {
+                self.submit(book, &search.at(blocks), *class, question, &submit).ok()
+            }));
+            drop(submit);
+            judges.into_iter().try_for_each(|judge| judge.join().expect("a judge does not panic"))
+        })?;
+
+        let findings = findings.into_inner().expect("nothing panics under this lock").into_values();
+        let findings = findings.sorted_by_key(|finding| finding.witness.size()).collect_vec();
+        for Finding { witness, class, .. } in &findings {
+            let broken = Evaluator::new(book, witness, search.scope.env).broken(self.rules);
+            assert_eq!(broken, class.broken(), "the evaluator and the encoder disagree on {witness}");
+        }
+        // What was submitted shortly before a stop may not have been judged.
+        let stopped = search.stop.is_raised();
+        coverage.iter_mut().for_each(|covered| covered.in_full &= !stopped);
+        Ok(Survey { findings, coverage, stopped })
+    }
+
+    fn submit(
+        &self,
+        book: &Rulebook,
+        search: &Search,
+        class: Class<'r>,
+        question: &Question,
+        judges: &SyncSender<(Class<'r>, Vec<Cfg>)>,
+    ) -> Result<Coverage<'r>, Stopped> {
+        let mut tried = 0;
+        let mut submit = |cfgs: Vec<Cfg>| {
+            tried += cfgs.len();
+            for batch in &cfgs.into_iter().chunks(BATCH) {
+                judges.send((class, batch.collect())).expect("the judges outlive the search");
+            }
+            ControlFlow::Continue(())
+        };
+        let in_full = match self.cap.filter(|_| class != Class::Valid) {
+            None => search.enumerate(book, question, |found| found.cfg(), submit)?.is_continue(),
+            Some(count) => {
+                let sample = search.sample(book, question, Sampling { count, seed: self.seed, uniform_up_to: 0 })?;
+                let in_full = sample.is_whole();
+                submit(sample.cfgs).is_continue() && in_full
+            }
+        };
+        Ok(Coverage { class, blocks: *search.scope.blocks.end(), tried, in_full })
+    }
+
+    fn record(
+        &self,
+        findings: &Findings<'r>,
+        validator: usize,
+        class: Class<'r>,
+        cfgs: &[Cfg],
+        verdicts: Vec<Verdict>,
+    ) {
+        for (cfg, verdict) in cfgs.iter().zip(verdicts).filter(|(_, verdict)| !verdict.agrees(class == Class::Valid)) {
+            let key = (validator, class, verdict.outcome, verdict.cause());
+            let new =
+                Finding { validator: &self.validators[validator].name, class, witness: cfg.clone(), verdict, count: 0 };
+            let mut findings = findings.lock().expect("nothing panics under this lock");
+            let known = findings.entry(key).or_insert_with(|| new.clone());
+            if (cfg.size(), cfg) < (known.witness.size(), &known.witness) {
+                *known = Finding { count: known.count, ..new };
+            }
+            known.count += 1;
+        }
+    }
+}
+
+impl<'r> Class<'r> {
+    /// The names of the rules that its CFGs break.
+    pub fn broken(&self) -> &[&'r str] {
+        match self {
+            Class::Valid => &[],
+            Class::Breaks(rule) => std::slice::from_ref(rule),
+        }
+    }
+}

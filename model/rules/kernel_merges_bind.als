@@ -1,0 +1,8 @@
+/** Section 2.11 binds the merges that a Kernel module declares. Its cycles need no loop header. */
+module kernel_merges_bind
+open all_but
+
+pred Valid {
+  spirv/Valid
+  not shader implies { declarations exit_list construct_bounds target_order }
+}

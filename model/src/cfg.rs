@@ -1,0 +1,196 @@
+//! The control-flow graph of one function.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::ops::Index;
+
+use smallvec::SmallVec;
+
+/// A block's place in layout order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId(pub u32);
+
+impl BlockId {
+    pub const ENTRY: BlockId = BlockId(0);
+
+    pub fn from_index(index: usize) -> Self {
+        BlockId(index as u32)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl fmt::Display for BlockId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A block's merge instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Merge {
+    None,
+    Selection { merge: BlockId },
+    Loop { merge: BlockId, continue_target: BlockId },
+}
+
+/// A terminator without labels. The rules cannot tell these apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Exit {
+    Return,
+    Kill,
+    Terminate,
+    Unreachable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Terminator {
+    Exit(Exit),
+    Branch(BlockId),
+    Conditional([BlockId; 2]),
+    /// The default, then the targets. Never empty.
+    Switch(SmallVec<[BlockId; 4]>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block {
+    pub merge: Merge,
+    pub terminator: Terminator,
+}
+
+impl Block {
+    /// The terminator's labels in operand order.
+    pub fn labels(&self) -> &[BlockId] {
+        match &self.terminator {
+            Terminator::Exit(_) => &[],
+            Terminator::Branch(target) => std::slice::from_ref(target),
+            Terminator::Conditional(targets) => targets,
+            Terminator::Switch(targets) => targets,
+        }
+    }
+
+    pub fn merge_block(&self) -> Option<BlockId> {
+        match self.merge {
+            Merge::None => None,
+            Merge::Selection { merge } | Merge::Loop { merge, .. } => Some(merge),
+        }
+    }
+
+    pub fn continue_target(&self) -> Option<BlockId> {
+        match self.merge {
+            Merge::Loop { continue_target, .. } => Some(continue_target),
+            _ => None,
+        }
+    }
+
+    pub fn ends_in_switch(&self) -> bool {
+        matches!(self.terminator, Terminator::Switch(_))
+    }
+
+    /// Where the structural edges lead: merge block, continue target, then the labels.
+    pub fn successors(&self) -> impl DoubleEndedIterator<Item = BlockId> + '_ {
+        self.merge_block().into_iter().chain(self.continue_target()).chain(self.labels().iter().copied())
+    }
+
+    /// The same operands as [`Block::successors`], to change.
+    pub fn successors_mut(&mut self) -> impl Iterator<Item = &mut BlockId> {
+        let declared = match &mut self.merge {
+            Merge::None => [None, None],
+            Merge::Selection { merge } => [Some(merge), None],
+            Merge::Loop { merge, continue_target } => [Some(merge), Some(continue_target)],
+        };
+        let labels = match &mut self.terminator {
+            Terminator::Exit(_) => &mut [],
+            Terminator::Branch(target) => std::slice::from_mut(target),
+            Terminator::Conditional(targets) => &mut targets[..],
+            Terminator::Switch(targets) => &mut targets[..],
+        };
+        declared.into_iter().flatten().chain(labels)
+    }
+}
+
+/// Blocks in layout order, the entry first. Every operand names one of them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cfg {
+    blocks: Vec<Block>,
+}
+
+impl Cfg {
+    /// `None` if there is no block, a switch has no default, or an operand names no block.
+    pub fn new(blocks: Vec<Block>) -> Option<Cfg> {
+        let well_formed = |block: &Block| {
+            block.successors().all(|id| id.index() < blocks.len())
+                && !(block.ends_in_switch() && block.labels().is_empty())
+        };
+        (!blocks.is_empty() && blocks.iter().all(well_formed)).then_some(Cfg { blocks })
+    }
+
+    pub fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
+        (0..self.blocks.len()).map(BlockId::from_index)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (BlockId, &Block)> {
+        self.ids().zip(&self.blocks)
+    }
+
+    /// Orders CFGs from small to large: by blocks, then by edges.
+    pub fn size(&self) -> (usize, usize) {
+        (self.blocks.len(), self.blocks.iter().map(|block| block.successors().count()).sum())
+    }
+
+    /// The listed blocks in the listed order. The list must hold every block that they name.
+    pub fn reordered(&self, order: &[BlockId]) -> Cfg {
+        let mut renamed = SmallVec::<[BlockId; 16]>::from_elem(BlockId::ENTRY, self.blocks.len());
+        for (place, old) in order.iter().enumerate() {
+            renamed[old.index()] = BlockId::from_index(place);
+        }
+        let mut blocks: Vec<Block> = order.iter().map(|&old| self[old].clone()).collect();
+        for block in &mut blocks {
+            block.successors_mut().for_each(|id| *id = renamed[id.index()]);
+        }
+        Cfg { blocks }
+    }
+
+    /// A shortest structural path from `start` to a goal that never meets `avoided`.
+    pub fn path_avoiding(
+        &self,
+        start: BlockId,
+        avoided: BlockId,
+        is_goal: impl Fn(BlockId) -> bool,
+    ) -> Option<Vec<BlockId>> {
+        let mut came_from = vec![None; self.blocks.len()];
+        let mut queue = VecDeque::from_iter((start != avoided).then_some(start));
+        while let Some(id) = queue.pop_front() {
+            if is_goal(id) {
+                let mut path: Vec<_> = std::iter::successors(Some(id), |id| came_from[id.index()]).collect();
+                path.reverse();
+                return Some(path);
+            }
+            for next in self[id].successors() {
+                if next != avoided && next != start && came_from[next.index()].is_none() {
+                    came_from[next.index()] = Some(id);
+                    queue.push_back(next);
+                }
+            }
+        }
+        None
+    }
+}
+
+impl Index<BlockId> for Cfg {
+    type Output = Block;
+
+    fn index(&self, id: BlockId) -> &Block {
+        &self.blocks[id.index()]
+    }
+}

@@ -1,0 +1,188 @@
+//! The evaluator: the value of a formula on one CFG.
+
+mod relation;
+mod set;
+mod tree;
+mod universe;
+mod violation;
+
+pub use violation::{Violation, Witness};
+
+use crate::logic::{Base, Binary, Binder, Op, TermId, Terms, Unary, Var};
+use crate::{BlockId, Cfg, Env, Rulebook};
+use relation::Relation;
+use set::{Atom, Set};
+use universe::Universe;
+
+/// Tells one binding of a variable from every other.
+type Stamp = u64;
+const NEVER: Stamp = 0;
+const CLOSED: Stamp = 1;
+
+/// Judges one CFG. What rules and rule sets have in common is computed once.
+pub struct Evaluator<'a> {
+    book: &'a Rulebook,
+    terms: &'a Terms,
+    universe: Universe<'a>,
+    env: Env,
+    bindings: [(Atom, Stamp); Var::LIMIT],
+    latest: Stamp,
+    /// Each term's last value, with the stamp of its innermost variable at the time. The outer
+    /// variables cannot have changed while that stamp stands.
+    values: Vec<(Stamp, Relation)>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(book: &'a Rulebook, cfg: &'a Cfg, env: Env) -> Self {
+        Evaluator {
+            book,
+            terms: &book.terms,
+            universe: Universe::new(cfg),
+            env,
+            bindings: [(0, NEVER); Var::LIMIT],
+            latest: CLOSED,
+            values: vec![(NEVER, Relation::EMPTY); book.terms.count()],
+        }
+    }
+
+    /// The rows of a relation between blocks, in layout order.
+    pub fn rows(&mut self, relation: TermId) -> Vec<(BlockId, Vec<BlockId>)> {
+        let relation = self.value(relation);
+        let blocks = |set: &Set| itertools::sorted(set.atoms().map(|atom| self.universe.block(atom))).collect();
+        itertools::sorted(relation.rows().map(|(atom, row)| (self.universe.block(atom), blocks(row.set())))).collect()
+    }
+
+    pub fn holds(&mut self, formula: TermId) -> bool {
+        let terms = self.terms;
+        match terms[formula].op {
+            Op::Flag(flag) => flag.holds_in(self.env),
+            Op::Not(inner) => !self.holds(inner),
+            Op::And(ref parts) => parts.iter().all(|&part| self.holds(part)),
+            Op::Subset(left, right) if terms[right].op == Op::Base(Base::Precedes) => {
+                let edges = self.value(left);
+                self.universe.all_go_forward(&edges)
+            }
+            Op::Subset(left, right) => {
+                let left = self.value(left);
+                left.is_empty() || left.is_subset(&self.value(right))
+            }
+            Op::Some(relation) => !self.value(relation).is_empty(),
+            Op::Lone(relation) => self.value(relation).is_lone(),
+            Op::Less(left, right) => self.sum(left) < self.sum(right),
+            Op::Exists(_) => !self.value(formula).is_empty(),
+            _ => unreachable!("the term was typed as a formula"),
+        }
+    }
+
+    /// A relation's value. A quantified formula has one too, non-empty if it holds.
+    fn value(&mut self, id: TermId) -> Relation {
+        let term = &self.terms[id];
+        let stamp = match term.op {
+            Op::Var(var) => return Set::single(self.bindings[usize::from(var.0)].0).into(),
+            _ => term.free.checked_ilog2().map_or(CLOSED, |innermost| self.bindings[innermost as usize].1),
+        };
+        if self.values[id.index()].0 != stamp {
+            self.values[id.index()] = (stamp, self.compute(&term.op));
+        }
+        self.values[id.index()].1.clone()
+    }
+
+    fn compute(&mut self, op: &Op) -> Relation {
+        match *op {
+            Op::Base(base) => self.universe.base(base),
+            Op::Empty => Relation::EMPTY,
+            Op::Number(number) => Set::single(number).into(),
+            Op::Unary(op, inner) => self.unary(op, inner),
+            Op::Binary(op, left, right) => self.binary(op, left, right),
+            Op::Choice(condition, then, otherwise) => {
+                let chosen = if self.holds(condition) { then } else { otherwise };
+                self.value(chosen)
+            }
+            Op::Filter(Binder { var, domain, body }) => {
+                let domain = self.value(domain);
+                domain
+                    .set()
+                    .atoms()
+                    .filter(|&atom| self.with(var, atom, |this| this.holds(body)))
+                    .collect::<Set>()
+                    .into()
+            }
+            Op::Collect(Binder { var, domain, body }) => {
+                let domain = self.value(domain);
+                Relation::from_rows(
+                    domain.set().atoms().map(|atom| (atom, self.with(var, atom, |this| this.value(body)))),
+                )
+            }
+            Op::Exists(Binder { var, domain, body }) => {
+                let domain = self.value(domain);
+                let found = domain.set().atoms().find(|&atom| self.with(var, atom, |this| this.holds(body)));
+                found.map_or(Set::Empty, Set::single).into()
+            }
+            _ => unreachable!("the term was typed as a relation"),
+        }
+    }
+
+    fn with<T>(&mut self, var: Var, atom: Atom, inside: impl FnOnce(&mut Self) -> T) -> T {
+        self.latest += 1;
+        let outer = std::mem::replace(&mut self.bindings[usize::from(var.0)], (atom, self.latest));
+        let result = inside(self);
+        self.bindings[usize::from(var.0)] = outer;
+        result
+    }
+
+    fn sum(&mut self, integers: TermId) -> i64 {
+        self.value(integers).set().atoms().map(i64::from).sum()
+    }
+
+    fn unary(&mut self, op: Unary, inner: TermId) -> Relation {
+        let inner = self.value(inner);
+        match op {
+            Unary::Transpose => inner.transposed().clone(),
+            Unary::Closure => Relation::from_rows(
+                inner.rows().map(|(atom, _)| (atom, self.universe.reached(&Set::single(atom), &inner).into())),
+            ),
+            Unary::FirstColumn => inner.first_column().into(),
+            Unary::LastColumn => inner.last_column(),
+            Unary::Count => integer(inner.count() as i64),
+            Unary::Min => inner.set().runs().first().map_or(Set::Empty, |run| Set::single(run.start)).into(),
+            Unary::Max => inner.set().runs().last().map_or(Set::Empty, |run| Set::single(run.end - 1)).into(),
+            Unary::Dominance => self.universe.dominance(&inner),
+            Unary::ImmediateDominance => self.universe.immediate_dominance(&inner),
+            Unary::PostDominance => self.universe.post_dominance(&inner),
+            Unary::OnCycles => self.universe.on_cycles(&inner).into(),
+        }
+    }
+
+    fn binary(&mut self, op: Binary, left_term: TermId, right_term: TermId) -> Relation {
+        match op {
+            Binary::Add => return integer(self.sum(left_term) + self.sum(right_term)),
+            Binary::Subtract => return integer(self.sum(left_term) - self.sum(right_term)),
+            _ => {}
+        }
+        let left = self.value(left_term);
+        if left.is_empty() && op != Binary::Union {
+            return left;
+        }
+        if let (Binary::Join, Relation::Set(start), &Op::Unary(Unary::Closure, edges)) =
+            (op, &left, &self.terms[right_term].op)
+        {
+            let edges = self.value(edges);
+            return self.universe.reached(start, &edges).into();
+        }
+        let right = self.value(right_term);
+        match op {
+            Binary::Union => left.union(&right),
+            Binary::Intersection => left.intersection(&right),
+            Binary::Difference => left.difference(&right),
+            Binary::Join => left.join(&right),
+            Binary::Product => left.product(&right),
+            Binary::DomainRestriction => right.restrict_domain(left.set()),
+            Binary::RangeRestriction => left.restrict_range(right.set()),
+            Binary::Add | Binary::Subtract => unreachable!("handled above"),
+        }
+    }
+}
+
+fn integer(value: i64) -> Relation {
+    Set::single(crate::logic::saturate(value)).into()
+}

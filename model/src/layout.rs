@@ -1,0 +1,86 @@
+//! Orders of a CFG's blocks: one that names the graph, and one that reads well.
+
+use itertools::Itertools;
+use smallvec::{SmallVec, smallvec};
+
+use crate::{BlockId, Cfg, Exit, Terminator};
+
+/// Generated CFGs are laid out millions of times a second, so they stay off the heap.
+type Scratch<T> = SmallVec<[T; 24]>;
+
+impl Cfg {
+    /// The structurally reachable blocks, breadth first.
+    pub fn reachable_blocks(&self) -> Vec<BlockId> {
+        let mut seen = vec![false; self.block_count()];
+        seen[0] = true;
+        let mut order = vec![BlockId::ENTRY];
+        let mut visited = 0;
+        while let Some(&id) = order.get(visited) {
+            order.extend(self[id].successors().filter(|next| !std::mem::replace(&mut seen[next.index()], true)));
+            visited += 1;
+        }
+        order
+    }
+
+    /// Equal for two CFGs exactly when they are the same up to numbering and exit instructions.
+    /// Takes time factorial in the number of unreachable blocks.
+    pub fn canonical(&self) -> Cfg {
+        let mut blocks = self.blocks().to_vec();
+        for block in blocks.iter_mut().filter(|block| block.labels().is_empty()) {
+            block.terminator = Terminator::Exit(Exit::Return);
+        }
+        let plain = Cfg::new(blocks).expect("the operands are unchanged");
+        let reachable = self.reachable_blocks();
+        let dead = self.ids().filter(|id| !reachable.contains(id)).collect_vec();
+        let orders = dead.iter().copied().permutations(dead.len());
+        orders.map(|dead| plain.reordered(&[&reachable[..], &dead].concat())).min().expect("there is an order")
+    }
+
+    /// The same graph as a compiler would lay it out: bodies before continue targets before
+    /// merges, and each block that branches can reach after some block that branches to it.
+    pub fn laid_out(&self) -> Cfg {
+        // A block is held back until a placed block branches to it, unless none ever will.
+        let mut held: Scratch<bool> = smallvec![false; self.block_count()];
+        let mut stack: Scratch<BlockId> = smallvec![BlockId::ENTRY];
+        while let Some(id) = stack.pop() {
+            if !std::mem::replace(&mut held[id.index()], true) {
+                stack.extend_from_slice(self[id].labels());
+            }
+        }
+        let branched_to = held.clone();
+        held[0] = false;
+
+        let mut waiting = self.postorder();
+        let mut order = Scratch::new();
+        while let Some(place) = waiting.iter().rposition(|id| !held[id.index()]) {
+            let id = waiting.remove(place);
+            order.push(id);
+            if branched_to[id.index()] {
+                self[id].labels().iter().for_each(|label| held[label.index()] = false);
+            }
+        }
+        self.reordered(&order)
+    }
+
+    /// Unreachable blocks, last first; then the others in depth-first postorder.
+    fn postorder(&self) -> Scratch<BlockId> {
+        let mut seen: Scratch<bool> = smallvec![false; self.block_count()];
+        let mut order = Scratch::new();
+        let mut stack: Scratch<(BlockId, bool)> = smallvec![(BlockId::ENTRY, false)];
+        while let Some((id, finished)) = stack.pop() {
+            if finished {
+                order.push(id);
+            } else if !std::mem::replace(&mut seen[id.index()], true) {
+                stack.push((id, true));
+                // What is visited first is laid out last.
+                let block = &self[id];
+                let next = block.labels().iter().copied().chain(block.continue_target()).chain(block.merge_block());
+                next.filter(|next| !seen[next.index()]).for_each(|next| stack.push((next, false)));
+            }
+        }
+        if order.len() < self.block_count() {
+            order.insert_many(0, self.ids().rev().filter(|id| !seen[id.index()]));
+        }
+        order
+    }
+}

@@ -1,0 +1,312 @@
+//! Resolved formulas: what the evaluator and the SAT encoder share.
+//!
+//! Calls are expanded and equal terms are stored once, so a definition that many rules use is
+//! one term. An integer is a set that holds one number.
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::{Env, Mode};
+
+/// The most columns that a relation can have.
+pub const MAX_ARITY: usize = 4;
+
+/// The members of `Int` for a graph whose longest terminator has this many labels: Alloy's default
+/// range, widened to hold every operand position. Arithmetic is not confined to it.
+pub fn int_range(longest_terminator: usize) -> std::ops::Range<i32> {
+    -8..longest_terminator.max(8) as i32
+}
+
+/// Arithmetic is exact up to a billion either side of zero, and stays there beyond it.
+pub fn saturate(value: i64) -> i32 {
+    value.clamp(-1_000_000_000, 1_000_000_000) as i32
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TermId(u32);
+
+impl TermId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A bound variable, numbered above every variable that is free where it is bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Var(pub u8);
+
+impl Var {
+    /// How many variables can be in scope at once.
+    pub const LIMIT: usize = 64;
+}
+
+/// The relations that a CFG supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Base {
+    Block,
+    EntryBlock,
+    LoopHeader,
+    SelectionHeader,
+    EndsInSwitch,
+    Branch,
+    Merge,
+    Continue,
+    Precedes,
+    Iden,
+    Int,
+}
+
+/// The facts that an environment supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Flag {
+    Shader,
+    MaximalReconvergence,
+    Since16,
+}
+
+impl Flag {
+    pub fn holds_in(self, env: Env) -> bool {
+        match self {
+            Flag::Shader => env.mode != Mode::Kernel,
+            Flag::MaximalReconvergence => env.mode == Mode::MaximalReconvergence,
+            Flag::Since16 => env.version.minor >= 6,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    Transpose,
+    Closure,
+    FirstColumn,
+    LastColumn,
+    Count,
+    Min,
+    Max,
+    /// This and those below take edges, and mean what `vocabulary.als` says.
+    Dominance,
+    ImmediateDominance,
+    PostDominance,
+    OnCycles,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    Union,
+    Intersection,
+    Difference,
+    Join,
+    Product,
+    DomainRestriction,
+    RangeRestriction,
+    /// Arithmetic takes the sum of each side's members.
+    Add,
+    Subtract,
+}
+
+/// A variable, the set that it ranges over, and the term in which it is bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Binder {
+    pub var: Var,
+    pub domain: TermId,
+    pub body: TermId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Base(Base),
+    Var(Var),
+    Empty,
+    Number(i32),
+    Unary(Unary, TermId),
+    Binary(Binary, TermId, TermId),
+    /// The first relation if the formula holds, else the second.
+    Choice(TermId, TermId, TermId),
+    /// The members of the domain for which the body holds.
+    Filter(Binder),
+    /// Each member of the domain, put in front of each tuple of the body.
+    Collect(Binder),
+
+    Flag(Flag),
+    Not(TermId),
+    /// True when empty.
+    And(SmallVec<[TermId; 4]>),
+    Subset(TermId, TermId),
+    Some(TermId),
+    Lone(TermId),
+    Less(TermId, TermId),
+    Exists(Binder),
+}
+
+impl Op {
+    fn children(&self) -> SmallVec<[TermId; 4]> {
+        match *self {
+            Op::Base(_) | Op::Var(_) | Op::Empty | Op::Number(_) | Op::Flag(_) => smallvec![],
+            Op::Unary(_, a) | Op::Not(a) | Op::Some(a) | Op::Lone(a) => smallvec![a],
+            Op::Binary(_, a, b) | Op::Subset(a, b) | Op::Less(a, b) => smallvec![a, b],
+            Op::Choice(a, b, c) => smallvec![a, b, c],
+            Op::Filter(binder) | Op::Collect(binder) | Op::Exists(binder) => smallvec![binder.domain, binder.body],
+            Op::And(ref parts) => parts.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Term {
+    pub op: Op,
+    /// Bit `v` is set when `Var(v)` is free.
+    pub free: u64,
+    pub reads_layout: bool,
+    /// False when the environment alone settles the term.
+    pub reads_graph: bool,
+    pub(crate) depth: u32,
+}
+
+/// A store of terms.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    terms: Vec<Term>,
+    ids: FxHashMap<Op, TermId>,
+}
+
+impl Index<TermId> for Terms {
+    type Output = Term;
+
+    fn index(&self, id: TermId) -> &Term {
+        &self.terms[id.index()]
+    }
+}
+
+impl Terms {
+    pub(crate) fn count(&self) -> usize {
+        self.terms.len()
+    }
+
+    pub(crate) fn add(&mut self, op: Op) -> TermId {
+        if let Some(&id) = self.ids.get(&op) {
+            return id;
+        }
+        let mut term = Term {
+            op: op.clone(),
+            free: 0,
+            reads_layout: op == Op::Base(Base::Precedes),
+            reads_graph: matches!(op, Op::Base(_) | Op::Unary(..)),
+            depth: 0,
+        };
+        for child in op.children().iter().map(|&child| &self[child]) {
+            term.free |= child.free;
+            term.reads_layout |= child.reads_layout;
+            term.reads_graph |= child.reads_graph;
+            term.depth = term.depth.max(child.depth + 1);
+        }
+        match op {
+            Op::Var(var) => term.free = 1 << var.0,
+            Op::Filter(binder) | Op::Collect(binder) | Op::Exists(binder) => term.free &= !(1 << binder.var.0),
+            _ => {}
+        }
+        let id = TermId(self.terms.len() as u32);
+        self.terms.push(term);
+        self.ids.insert(op, id);
+        id
+    }
+
+    /// The formulas whose conjunction this is.
+    pub fn conjuncts(&self, formula: TermId) -> SmallVec<[TermId; 4]> {
+        match &self[formula].op {
+            Op::And(parts) => parts.clone(),
+            _ => smallvec![formula],
+        }
+    }
+
+    pub fn not(&mut self, formula: TermId) -> TermId {
+        match self[formula].op {
+            Op::Not(inner) => inner,
+            _ => self.add(Op::Not(formula)),
+        }
+    }
+
+    pub fn and(&mut self, formulas: impl IntoIterator<Item = TermId>) -> TermId {
+        let parts: SmallVec<_> = formulas.into_iter().flat_map(|formula| self.conjuncts(formula)).collect();
+        if let [only] = parts[..] { only } else { self.add(Op::And(parts)) }
+    }
+
+    pub fn or(&mut self, formulas: impl IntoIterator<Item = TermId>) -> TermId {
+        let negated: SmallVec<[_; 4]> = formulas.into_iter().map(|formula| self.not(formula)).collect();
+        let none = self.and(negated);
+        self.not(none)
+    }
+
+    pub fn implies(&mut self, premise: TermId, conclusion: TermId) -> TermId {
+        let denied = self.not(premise);
+        self.or([denied, conclusion])
+    }
+
+    pub(crate) fn base(&mut self, base: Base) -> TermId {
+        self.add(Op::Base(base))
+    }
+
+    pub(crate) fn binary(&mut self, op: Binary, left: TermId, right: TermId) -> TermId {
+        self.add(Op::Binary(op, left, right))
+    }
+
+    /// `set.right`. Spreads `set.*r` into `set + set.^r`, which needs no whole closure.
+    pub(crate) fn image(&mut self, set: TermId, right: TermId) -> TermId {
+        match self[right].op {
+            Op::Binary(Binary::Union, closure, iden) if self[iden].op == Op::Base(Base::Iden) => {
+                let further = self.binary(Binary::Join, set, closure);
+                self.binary(Binary::Union, set, further)
+            }
+            _ => self.binary(Binary::Join, set, right),
+        }
+    }
+
+    fn as_var(&self, term: TermId) -> Option<Var> {
+        if let Op::Var(var) = self[term].op { Some(var) } else { None }
+    }
+
+    /// `left in right`, put so that a variable stands alone on the left where one can.
+    pub(crate) fn subset(&mut self, left: TermId, right: TermId) -> TermId {
+        match self[left].op {
+            _ if left == right => self.and([]),
+            // The evaluator tests a pair against the layout without building its rows.
+            Op::Binary(Binary::Product, first, rest) if self.as_var(first).is_some() && !self[right].reads_layout => {
+                let row = self.image(first, right);
+                self.subset(rest, row)
+            }
+            Op::Var(var) if self.as_var(right).is_some_and(|other| other > var) => self.add(Op::Subset(right, left)),
+            _ => self.add(Op::Subset(left, right)),
+        }
+    }
+
+    pub(crate) fn equal(&mut self, left: TermId, right: TermId) -> TermId {
+        let (forward, backward) = (self.subset(left, right), self.subset(right, left));
+        if forward == backward { forward } else { self.and([forward, backward]) }
+    }
+
+    /// Moves each `var in e` and `var not in e` of the body into the domain, so that an engine
+    /// visits only the members that can matter.
+    pub(crate) fn narrowed(&mut self, Binder { var, mut domain, body }: Binder) -> Binder {
+        let mut rest = SmallVec::<[TermId; 4]>::new();
+        for conjunct in self.conjuncts(body) {
+            let (test, narrowing) = match self[conjunct].op {
+                Op::Not(test) => (test, Binary::Difference),
+                _ => (conjunct, Binary::Intersection),
+            };
+            match self[test].op {
+                Op::Subset(member, set) if self.as_var(member) == Some(var) && self[set].free & (1 << var.0) == 0 => {
+                    let whole = narrowing == Binary::Intersection && self[domain].op == Op::Base(Base::Block);
+                    domain = if whole { set } else { self.binary(narrowing, domain, set) };
+                }
+                _ => rest.push(conjunct),
+            }
+        }
+        Binder { var, domain, body: self.and(rest) }
+    }
+
+    pub(crate) fn filter(&mut self, binder: Binder) -> TermId {
+        let binder = self.narrowed(binder);
+        if self.conjuncts(binder.body).is_empty() { binder.domain } else { self.add(Op::Filter(binder)) }
+    }
+}

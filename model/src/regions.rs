@@ -1,0 +1,44 @@
+//! The constructs of a CFG, as `constructs.als` defines them.
+
+use crate::logic::TermId;
+use crate::{BlockId, Cfg, Env, Evaluator, Rulebook};
+
+/// One construct.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// `case`, `continue`, `loop`, `switch` or `selection`.
+    pub kind: &'static str,
+    /// The header that declares it; for a case, its first block.
+    pub owner: BlockId,
+    /// In layout order, and never none.
+    pub blocks: Vec<BlockId>,
+}
+
+pub struct RegionFinder {
+    kinds: [(&'static str, TermId); 4],
+}
+
+impl RegionFinder {
+    pub fn new(book: &mut Rulebook) -> RegionFinder {
+        let theory = book.spirv().theory;
+        let kinds = [("case", "cases"), ("continue", "continues"), ("loop", "loops"), ("selection", "selections")];
+        RegionFinder {
+            kinds: kinds
+                .map(|(kind, name)| (kind, book.block_relation(&theory, name).expect("`constructs` defines it"))),
+        }
+    }
+
+    /// Largest first, and of two with the same blocks the outer one first.
+    pub fn find(&self, book: &Rulebook, cfg: &Cfg) -> Vec<Region> {
+        let mut evaluator = Evaluator::new(book, cfg, Env::default());
+        let mut regions = Vec::new();
+        for (kind, relation) in self.kinds {
+            regions.extend(evaluator.rows(relation).into_iter().map(|(owner, blocks)| {
+                let kind = if kind == "selection" && cfg[owner].ends_in_switch() { "switch" } else { kind };
+                Region { kind, owner, blocks }
+            }));
+        }
+        regions.sort_by_key(|region| std::cmp::Reverse(region.blocks.len()));
+        regions
+    }
+}

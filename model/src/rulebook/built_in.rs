@@ -1,0 +1,75 @@
+//! The rule files that are built into the program.
+
+use crate::Source;
+
+/// How a shipped module relates to the specification.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// Definitions for rule sets to open. Has no `Valid`.
+    Library,
+    Default,
+    /// Another reading that today's text allows.
+    Plausible,
+    /// A reading that bans ordinary code.
+    Implausible,
+    /// An earlier or a proposed wording.
+    History,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BuiltIn {
+    pub name: &'static str,
+    /// What `open` calls it.
+    pub module: &'static str,
+    pub standing: Standing,
+    pub text: &'static str,
+}
+
+impl BuiltIn {
+    pub fn is_rule_set(&self) -> bool {
+        self.standing != Standing::Library
+    }
+
+    pub fn source(&self) -> Source {
+        Source::new(&format!("{}.als", self.module), self.text)
+    }
+}
+
+macro_rules! shipped {
+    ($($standing:ident $name:literal $module:literal,)*) => {
+        &[$(BuiltIn {
+            name: $name,
+            module: $module,
+            standing: Standing::$standing,
+            text: include_str!(concat!("../../rules/", $module, ".als")),
+        }),*]
+    };
+}
+
+pub const BUILT_IN: &[BuiltIn] = shipped! {
+    Library "vocabulary" "vocabulary",
+    Library "constructs" "constructs",
+    Library "all_but" "all_but",
+    Library "exit_clauses" "exit_clauses",
+    Library "falls_to" "falls_to",
+    Default "spirv" "spirv",
+    Plausible "exits-any-construct" "exits_any_construct",
+    Plausible "dead-blocks-bound" "dead_blocks_bound",
+    Plausible "dead-blocks-free" "dead_blocks_free",
+    Plausible "post-dominance-needs-exit" "post_dominance_needs_exit",
+    Plausible "back-edge-by-search" "back_edge_by_search",
+    Plausible "back-edges-by-label" "back_edges_by_label",
+    Plausible "enclosing-merges-only" "enclosing_merges_only",
+    Plausible "conditional-fall-through" "conditional_fall_through",
+    Plausible "fall-through-by-edge" "fall_through_by_edge",
+    Plausible "switch-may-leave-loop" "switch_may_leave_loop",
+    Plausible "kernel-merges-bind" "kernel_merges_bind",
+    Implausible "exits-every-construct" "exits_every_construct",
+    History "order-some" "order_some",
+    History "order-every" "order_every",
+    History "order-default-counts" "order_default_counts",
+    History "order-merge-counts" "order_merge_counts",
+    History "order-same-or-next" "order_same_or_next",
+    History "order-runs" "order_runs",
+    History "spirv-1.5" "spirv_1_5",
+};

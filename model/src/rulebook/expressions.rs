@@ -1,0 +1,254 @@
+//! Gives each operator its type and its term.
+
+use super::Rulebook;
+use super::scope::{Columns, Scope, Sort, Typed};
+use crate::SourceError;
+use crate::logic::{Base, Binary, MAX_ARITY, Op, TermId, Unary};
+use crate::syntax::ast::{Comparison, Expr, ExprKind, Infix, Quantity, Span};
+
+/// Bounds the recursion of everything that walks a term.
+const MAX_DEPTH: usize = 500;
+const MAX_TERMS: usize = 1_000_000;
+
+pub type Resolved<T = Typed> = Result<T, SourceError>;
+
+impl Rulebook {
+    pub(super) fn resolve<'a>(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Resolved {
+        let too_deep = "with its calls expanded, this is nested more than 500 deep";
+        if self.depth > MAX_DEPTH {
+            return scope.fail(expr.span, too_deep);
+        }
+        let outer_locals = scope.locals.len();
+        self.depth += 1;
+        let resolved = self.resolve_kind(expr, scope);
+        self.depth -= 1;
+        scope.locals.truncate(outer_locals);
+        match resolved? {
+            typed if self.terms[typed.term].depth as usize > MAX_DEPTH => scope.fail(expr.span, too_deep),
+            typed if typed.columns.len() > MAX_ARITY => scope.fail(expr.span, "a relation can have 4 columns at most"),
+            _ if self.terms.count() > MAX_TERMS => {
+                scope.fail(expr.span, "with their calls expanded, the rules exceed a million terms")
+            }
+            typed => Ok(typed),
+        }
+    }
+
+    pub(super) fn resolve_formula<'a>(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Resolved<TermId> {
+        match self.resolve(expr, scope)? {
+            typed if typed.columns.is_empty() => Ok(typed.term),
+            typed => scope.fail(expr.span, format!("expected a formula, found {typed}")),
+        }
+    }
+
+    pub(super) fn resolve_relation<'a>(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Resolved {
+        match self.resolve(expr, scope)? {
+            typed if typed.columns.is_empty() => scope.fail(expr.span, "expected a set or a relation, found a formula"),
+            typed => Ok(typed),
+        }
+    }
+
+    fn resolve_kind<'a>(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Resolved {
+        let formula = match &expr.kind {
+            ExprKind::Name(_) | ExprKind::Apply(..) | ExprKind::Infix(Infix::Relational(Binary::Join), ..) => {
+                return self.application(expr, scope);
+            }
+            ExprKind::WholeField(name) => {
+                return self
+                    .vocabulary(name)
+                    .map_or_else(|| scope.fail(expr.span, format!("`{name}` is not a field")), Ok);
+            }
+            &ExprKind::Number(value) => return Ok(Typed::new(self.terms.add(Op::Number(value)), &[Sort::Int])),
+            ExprKind::Prefix(op, inner) => {
+                let inner = self.resolve_relation(inner, scope)?;
+                return self.unary(*op, inner, expr.span, scope);
+            }
+            ExprKind::ReflexiveClosure(inner) => {
+                let inner = self.resolve_relation(inner, scope)?;
+                let closure = self.unary(Unary::Closure, inner, expr.span, scope)?;
+                let iden = Typed::new(self.terms.base(Base::Iden), &[Sort::Block; 2]);
+                return self.relational(Binary::Union, closure, iden, expr.span, scope);
+            }
+            ExprKind::Infix(Infix::Relational(op), left, right) => {
+                let (left, right) = (self.resolve_relation(left, scope)?, self.resolve_relation(right, scope)?);
+                return self.relational(*op, left, right, expr.span, scope);
+            }
+            ExprKind::Infix(Infix::Arrow(Quantity::Set, Quantity::Set), left, right) => {
+                let (left, right) = (self.resolve_relation(left, scope)?, self.resolve_relation(right, scope)?);
+                return self.relational(Binary::Product, left, right, expr.span, scope);
+            }
+            ExprKind::Infix(Infix::Arrow(..), ..)
+            | ExprKind::Multiplicity(Quantity::Set | Quantity::Seq | Quantity::All, _) => {
+                return scope.fail(expr.span, "this multiplicity belongs in a declaration, or to the right of `in`");
+            }
+            ExprKind::IfElse(parts) => return self.if_else(parts, expr.span, scope),
+            ExprKind::Let(bindings, body) => {
+                self.bind_lets(bindings, scope)?;
+                return self.resolve(body, scope);
+            }
+            ExprKind::Comprehension(decls, body) => {
+                let variables = self.declare(decls, scope)?;
+                let condition = self.resolve_formula(body, scope)?;
+                return Ok(self.comprehension(&variables, condition));
+            }
+            ExprKind::Block(parts) if parts.len() == 1 => return self.resolve(&parts[0], scope),
+            ExprKind::Block(parts) => {
+                let parts = parts.iter().map(|part| self.resolve_formula(part, scope)).collect::<Resolved<Vec<_>>>()?;
+                self.terms.and(parts)
+            }
+            ExprKind::Not(inner) => {
+                let inner = self.resolve_formula(inner, scope)?;
+                self.terms.not(inner)
+            }
+            ExprKind::Multiplicity(quantity, inner) => {
+                let inner = self.resolve_relation(inner, scope)?;
+                self.multiplicity(*quantity, inner.term)
+            }
+            ExprKind::Infix(Infix::Compare(Comparison::In), left, right) => {
+                let left = self.resolve_relation(left, scope)?;
+                self.conforms(left, right, expr.span, scope)?
+            }
+            ExprKind::Infix(Infix::Compare(comparison), left, right) => {
+                let (left, right) = (self.resolve_relation(left, scope)?, self.resolve_relation(right, scope)?);
+                self.compare(*comparison, left, right, expr.span, scope)?
+            }
+            ExprKind::Infix(connective, left, right) => {
+                let (left, right) = (self.resolve_formula(left, scope)?, self.resolve_formula(right, scope)?);
+                match connective {
+                    Infix::Or => self.terms.or([left, right]),
+                    Infix::Implies => self.terms.implies(left, right),
+                    Infix::Iff => {
+                        let both_ways = [self.terms.implies(left, right), self.terms.implies(right, left)];
+                        self.terms.and(both_ways)
+                    }
+                    _ => self.terms.and([left, right]),
+                }
+            }
+            ExprKind::Quantified(quantity, decls, body) => {
+                let variables = self.declare(decls, scope)?;
+                let body = self.resolve_formula(body, scope)?;
+                self.quantified(*quantity, &variables, body, expr.span, scope)?
+            }
+        };
+        Ok(Typed::formula(formula))
+    }
+
+    fn if_else<'a>(
+        &mut self,
+        [condition, then, otherwise]: &'a [Expr; 3],
+        span: Span,
+        scope: &mut Scope<'a>,
+    ) -> Resolved {
+        let condition = self.resolve_formula(condition, scope)?;
+        let (then, otherwise) = (self.resolve(then, scope)?, self.resolve(otherwise, scope)?);
+        let Some(columns) = then.fits(&otherwise.columns) else {
+            return scope.fail(span, format!("one arm is {then} and the other {otherwise}"));
+        };
+        let term = if columns.is_empty() {
+            let arms = [self.terms.implies(condition, then.term), self.terms.or([condition, otherwise.term])];
+            self.terms.and(arms)
+        } else {
+            self.terms.add(Op::Choice(condition, then.term, otherwise.term))
+        };
+        Ok(Typed { term, columns })
+    }
+
+    pub(super) fn multiplicity(&mut self, quantity: Quantity, relation: TermId) -> TermId {
+        match quantity {
+            Quantity::Some => self.terms.add(Op::Some(relation)),
+            Quantity::Lone => self.terms.add(Op::Lone(relation)),
+            Quantity::No => {
+                let some = self.terms.add(Op::Some(relation));
+                self.terms.not(some)
+            }
+            Quantity::One => {
+                let both = [self.terms.add(Op::Some(relation)), self.terms.add(Op::Lone(relation))];
+                self.terms.and(both)
+            }
+            Quantity::All | Quantity::Set | Quantity::Seq => self.terms.and([]),
+        }
+    }
+
+    pub(super) fn compare(
+        &mut self,
+        comparison: Comparison,
+        left: Typed,
+        right: Typed,
+        span: Span,
+        scope: &Scope,
+    ) -> Resolved<TermId> {
+        let numeric = !matches!(comparison, Comparison::In | Comparison::Equal);
+        if left.fits(&right.columns).is_none()
+            || numeric && left.fits(&[Sort::Int]).and(right.fits(&[Sort::Int])).is_none()
+        {
+            let needs = if numeric { "integers" } else { "the same type" };
+            return scope.fail(span, format!("cannot compare {left} with {right}: both sides must be {needs}"));
+        }
+        let (left, right) = (left.term, right.term);
+        Ok(match comparison {
+            Comparison::In => self.terms.subset(left, right),
+            Comparison::Equal => self.terms.equal(left, right),
+            Comparison::Less => self.terms.add(Op::Less(left, right)),
+            Comparison::Greater => self.terms.add(Op::Less(right, left)),
+            Comparison::AtMost | Comparison::AtLeast => {
+                let beyond =
+                    if comparison == Comparison::AtMost { Op::Less(right, left) } else { Op::Less(left, right) };
+                let beyond = self.terms.add(beyond);
+                self.terms.not(beyond)
+            }
+        })
+    }
+
+    pub(super) fn unary(&mut self, op: Unary, inner: Typed, span: Span, scope: &Scope) -> Resolved {
+        let columns = match (op, &inner.columns[..]) {
+            (_, []) => Err("a set or a relation"),
+            (Unary::Count, _) => Ok(Columns::from_slice(&[Sort::Int])),
+            (Unary::Transpose, &[first, last]) => Ok(Columns::from_slice(&[last, first])),
+            (Unary::FirstColumn, &[sort, _]) | (Unary::LastColumn, &[_, sort]) => Ok(Columns::from_slice(&[sort])),
+            (Unary::Transpose | Unary::FirstColumn | Unary::LastColumn, _) => Err("a relation of two columns"),
+            (Unary::Min | Unary::Max, _) => inner.fits(&[Sort::Int]).ok_or("a set of integers"),
+            (Unary::OnCycles, _) => Ok(Columns::from_slice(&[Sort::Block])),
+            _ => inner.fits(&[Sort::Block; 2]).ok_or("`Block -> Block`"),
+        };
+        match columns {
+            Ok(columns) => Ok(Typed { term: self.terms.add(Op::Unary(op, inner.term)), columns }),
+            Err(needed) => scope.fail(span, format!("expected {needed} here, found {inner}")),
+        }
+    }
+
+    pub(super) fn relational(&mut self, op: Binary, left: Typed, right: Typed, span: Span, scope: &Scope) -> Resolved {
+        let meet = |a: &Sort, b: &Sort| a.unify(*b).is_some();
+        let concat = |a: &[Sort], b: &[Sort]| a.iter().chain(b).copied().collect::<Columns>();
+        let columns = match (op, &left.columns[..], &right.columns[..]) {
+            (_, [], _) | (_, _, []) => None,
+            (Binary::Union | Binary::Intersection | Binary::Difference, _, wanted) => left.fits(wanted),
+            (Binary::Product, a, b) => Some(concat(a, b)),
+            (Binary::Join, [a @ .., last], [first, b @ ..]) if meet(last, first) && a.len() + b.len() > 0 => {
+                Some(concat(a, b))
+            }
+            (Binary::DomainRestriction, [set], [first, ..]) if meet(set, first) => Some(right.columns.clone()),
+            (Binary::RangeRestriction, [.., last], [set]) if meet(set, last) => Some(left.columns.clone()),
+            (Binary::Add | Binary::Subtract, ..) => left.fits(&[Sort::Int]).and(right.fits(&[Sort::Int])),
+            _ => None,
+        };
+        let Some(columns) = columns else {
+            let verb = match op {
+                Binary::Union => "unite",
+                Binary::Intersection => "intersect",
+                Binary::Difference => "take the difference of",
+                Binary::Join => "join",
+                Binary::Product => "pair",
+                Binary::DomainRestriction | Binary::RangeRestriction => "restrict",
+                Binary::Add | Binary::Subtract => "do arithmetic on",
+            };
+            return scope.fail(span, format!("cannot {verb} {left} and {right}"));
+        };
+        let term = match op {
+            Binary::Join if left.columns.len() == 1 => self.terms.image(left.term, right.term),
+            Binary::DomainRestriction | Binary::RangeRestriction if columns.len() == 1 => {
+                self.terms.binary(Binary::Intersection, left.term, right.term)
+            }
+            _ => self.terms.binary(op, left.term, right.term),
+        };
+        Ok(Typed { term, columns })
+    }
+}

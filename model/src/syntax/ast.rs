@@ -1,0 +1,166 @@
+//! The syntax tree of a rule file.
+
+use crate::logic::{Binary, Unary};
+
+/// Bytes of a source text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start..self.end
+    }
+
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub text: Box<str>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    All,
+    No,
+    Some,
+    Lone,
+    One,
+    Set,
+    Seq,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    In,
+    Equal,
+    Less,
+    Greater,
+    AtMost,
+    AtLeast,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Infix {
+    Or,
+    Iff,
+    Implies,
+    And,
+    Compare(Comparison),
+    Relational(Binary),
+    /// `m -> n`, with the multiplicity written on each side.
+    Arrow(Quantity, Quantity),
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    Name(Box<str>),
+    /// `@field`: the whole relation, even in an appended fact.
+    WholeField(Box<str>),
+    Number(i32),
+    Not(Box<Expr>),
+    Prefix(Unary, Box<Expr>),
+    ReflexiveClosure(Box<Expr>),
+    Multiplicity(Quantity, Box<Expr>),
+    Infix(Infix, Box<Expr>, Box<Expr>),
+    IfElse(Box<[Expr; 3]>),
+    /// `head[arguments]`
+    Apply(Box<Expr>, Vec<Expr>),
+    Block(Vec<Expr>),
+    Let(Vec<(Name, Expr)>, Box<Expr>),
+    Quantified(Quantity, Vec<Decl>, Box<Expr>),
+    Comprehension(Vec<Decl>, Box<Expr>),
+}
+
+/// `disj a, b: bound`
+#[derive(Clone, Debug)]
+pub struct Decl {
+    pub disjoint: bool,
+    pub names: Vec<Name>,
+    pub bound: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub enum Parent {
+    None,
+    Extends(Name),
+    In(Vec<Name>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Sig {
+    pub names: Vec<Name>,
+    pub is_abstract: bool,
+    pub quantity: Quantity,
+    pub parent: Parent,
+    pub fields: Vec<Decl>,
+    pub appended_fact: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DefinitionKind {
+    Pred,
+    Fun,
+    Let,
+    Assert,
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub kind: DefinitionKind,
+    pub name: Name,
+    /// Each parameter with its declared bound, which those of a `let` lack.
+    pub parameters: Vec<(Name, Option<Expr>)>,
+    pub body: Expr,
+    pub doc: Option<Span>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fact {
+    pub name: Option<Name>,
+    pub body: Expr,
+    pub doc: Option<Span>,
+    pub span: Span,
+}
+
+/// `exactly 8 Block`, or with no name the overall bound.
+#[derive(Clone, Debug)]
+pub struct Bound {
+    pub exactly: bool,
+    pub count: usize,
+    pub name: Option<Name>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Command {
+    pub is_check: bool,
+    pub label: Option<Name>,
+    /// A block, or the name of a predicate or assertion.
+    pub body: Expr,
+    pub bounds: Vec<Bound>,
+    pub expect: Option<bool>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Paragraph {
+    Module { doc: Option<Span> },
+    Open { path: Name, alias: Option<Name> },
+    Sig(Sig),
+    Fact(Fact),
+    Definition(Definition),
+    Command(Command),
+}

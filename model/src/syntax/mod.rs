@@ -1,0 +1,43 @@
+//! The text of the rule language.
+
+pub mod ast;
+mod expression;
+mod lexer;
+mod paragraph;
+mod tokens;
+
+use winnow::combinator::{cut_err, eof, repeat, terminated};
+use winnow::prelude::*;
+
+use crate::{Source, SourceError};
+use tokens::{Input, Parsed};
+
+pub fn parse_module(source: &Source) -> Result<Vec<ast::Paragraph>, SourceError> {
+    let expected = "expected `module`, `open`, `sig`, `fact`, `pred`, `fun`, `let`, `assert`, `run` or `check`";
+    parse(source, expected, |input| repeat(0.., paragraph::paragraph).parse_next(input))
+}
+
+/// One or more formulas, to be conjoined.
+pub fn parse_formulas(source: &Source) -> Result<Vec<ast::Expr>, SourceError> {
+    parse(source, "expected an operator", |input| {
+        cut_err(repeat(1.., expression::expression)).context("expected a formula").parse_next(input)
+    })
+}
+
+fn parse<T>(source: &Source, otherwise: &'static str, parser: fn(&mut Input) -> Parsed<T>) -> Result<T, SourceError> {
+    let tokens = lexer::tokens(source)?;
+    let mut input = Input { input: &tokens, state: tokens::State::default() };
+    terminated(parser, cut_err(eof).context(otherwise)).parse_next(&mut input).map_err(|error| {
+        let error = error.into_inner().unwrap_or_default();
+        let message = error.context().next().unwrap_or(&otherwise);
+        match input.input.first() {
+            Some(token) if lexer::OUTSIDE_SUBSET.contains(&token.text) => source.error(
+                token.span.range(),
+                format!("`{}` is Alloy, but not in the subset that spirv-bmc reads", token.text),
+            ),
+            Some(token) => source.error(token.span.range(), format!("{message}, found `{}`", token.text)),
+            None => source
+                .error(tokens.last().map_or(0..0, |last| last.span.range()), format!("{message}, but the text ends")),
+        }
+    })
+}

@@ -1,0 +1,128 @@
+//! The top-level declarations of a rule file.
+
+use winnow::combinator::{alt, fail, opt, preceded, separated, terminated};
+use winnow::prelude::*;
+
+use super::ast::{
+    Bound, Command, Decl, Definition, DefinitionKind, Expr, ExprKind, Fact, Name, Paragraph, Parent, Quantity, Sig,
+};
+use super::expression::{block, decl, quantity, required};
+use super::tokens::{Input, Parsed, eat, fixed, is_name, must, name, next, number, refuse, upcoming};
+
+pub fn paragraph(input: &mut Input) -> Parsed<Paragraph> {
+    let Some(&first) = input.input.first() else { return fail(input) };
+    eat(input, "private");
+    let define = |input: &mut Input, kind| {
+        let (name, parameters, body) = definition(input, kind)?;
+        Ok(Paragraph::Definition(Definition {
+            kind,
+            name,
+            parameters,
+            doc: first.doc,
+            span: first.span.to(body.span),
+            body,
+        }))
+    };
+    match upcoming(input, 0) {
+        "module" => (next, module_name).value(Paragraph::Module { doc: first.doc }).parse_next(input),
+        "open" => preceded(next, (module_name, opt(preceded(fixed("as"), required_name))))
+            .map(|(path, alias)| Paragraph::Open { path, alias })
+            .parse_next(input),
+        "sig" | "abstract" | "one" | "lone" | "some" => sig.map(Paragraph::Sig).parse_next(input),
+        "fact" => preceded(next, (opt(name), required_block))
+            .map(|(name, body)| Paragraph::Fact(Fact { name, doc: first.doc, span: first.span.to(body.span), body }))
+            .parse_next(input),
+        "pred" => define(input, DefinitionKind::Pred),
+        "fun" => define(input, DefinitionKind::Fun),
+        "let" => define(input, DefinitionKind::Let),
+        "assert" => define(input, DefinitionKind::Assert),
+        _ => command.map(Paragraph::Command).parse_next(input),
+    }
+}
+
+fn required_name(input: &mut Input) -> Parsed<Name> {
+    must("expected a name", name)(input)
+}
+
+fn required_block(input: &mut Input) -> Parsed<Expr> {
+    must("expected `{`", block)(input)
+}
+
+fn module_name(input: &mut Input) -> Parsed<Name> {
+    let name = required_name(input)?;
+    if upcoming(input, 0) == "[" { refuse(input, "expected a module without parameters") } else { Ok(name) }
+}
+
+fn decl_list(input: &mut Input) -> Parsed<Vec<Decl>> {
+    terminated(separated(0.., decl, fixed(",")), opt(fixed(","))).parse_next(input)
+}
+
+fn sig(input: &mut Input) -> Parsed<Sig> {
+    let mut is_abstract = eat(input, "abstract");
+    let quantity = opt(next.verify_map(|token| quantity(token.text))).parse_next(input)?.unwrap_or(Quantity::Set);
+    is_abstract |= eat(input, "abstract");
+    let names =
+        preceded(must("expected `sig`", fixed("sig")), separated(1.., required_name, fixed(","))).parse_next(input)?;
+    let parent = opt(alt((
+        preceded(fixed("extends"), required_name).map(Parent::Extends),
+        preceded(fixed("in"), separated(1.., required_name, fixed("+"))).map(Parent::In),
+    )))
+    .parse_next(input)?;
+    let (_, fields, _, appended_fact) =
+        (must("expected `{`", fixed("{")), decl_list, must("expected a field or `}`", fixed("}")), opt(block))
+            .parse_next(input)?;
+    Ok(Sig { names, is_abstract, quantity, parent: parent.unwrap_or(Parent::None), fields, appended_fact })
+}
+
+type Parameters = Vec<(Name, Option<Expr>)>;
+
+fn definition(input: &mut Input, kind: DefinitionKind) -> Parsed<(Name, Parameters, Expr)> {
+    let defined = preceded(next, required_name).parse_next(input)?;
+    let mut parameters = Vec::new();
+    if let Some(closer) = opt(alt((fixed("[").value("]"), fixed("(").value(")")))).parse_next(input)? {
+        if kind == DefinitionKind::Let {
+            parameters = separated(0.., name.map(|name| (name, None)), fixed(",")).parse_next(input)?;
+        }
+        for Decl { names, bound, .. } in decl_list(input)? {
+            parameters.extend(names.into_iter().map(|name| (name, Some(bound.clone()))));
+        }
+        must("expected a parameter such as `b: Block`, or the closing bracket", fixed(closer))(input)?;
+    }
+    if kind == DefinitionKind::Fun {
+        (must("expected `:` and the result's type", fixed(":")), required).parse_next(input)?;
+    }
+    let body = if kind == DefinitionKind::Let && eat(input, "=") { required(input)? } else { required_block(input)? };
+    Ok((defined, parameters, body))
+}
+
+fn command(input: &mut Input) -> Parsed<Command> {
+    let mut label = opt(terminated(name, fixed(":"))).parse_next(input)?;
+    let keyword = next.verify(|token| matches!(token.text, "run" | "check")).parse_next(input)?;
+    let body = if is_name(input, 0) && upcoming(input, 1) != "{" {
+        let target = name(input)?;
+        label.get_or_insert(target.clone());
+        Expr { kind: ExprKind::Name(target.text), span: target.span }
+    } else {
+        label = opt(name).parse_next(input)?.or(label);
+        required_block(input)?
+    };
+    let bounds =
+        opt(preceded(fixed("for"), separated(1.., bound, alt((fixed(","), fixed("but")))))).parse_next(input)?;
+    let expect = opt(preceded(fixed("expect"), must("expected 0 or 1", number))).parse_next(input)?;
+    Ok(Command {
+        is_check: keyword.text == "check",
+        label,
+        body,
+        bounds: bounds.unwrap_or_default(),
+        expect: expect.map(|(count, _)| count > 0),
+    })
+}
+
+fn bound(input: &mut Input) -> Parsed<Bound> {
+    let exactly = eat(input, "exactly");
+    let (count, span) = must("expected a number", number)(input)?;
+    let labels_next_command = upcoming(input, 1) == ":";
+    let sequences = fixed("seq").map(|span| Name { text: "seq".into(), span });
+    let name = if labels_next_command { None } else { opt(alt((name, sequences))).parse_next(input)? };
+    Ok(Bound { exactly, count: count as usize, name, span })
+}

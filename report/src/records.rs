@@ -1,0 +1,111 @@
+//! One JSON object a line.
+
+use serde::Serialize;
+use serde_json::json;
+use spirv_bmc_harness::{Class, Finding, Verdict};
+use spirv_bmc_model::{BlockId, Cfg, Command, CommandKind, Env, Judgement, Rule};
+use spirv_bmc_modules::Subject;
+use spirv_bmc_search::{Difference, Standing};
+
+fn line(env: Env, fields: impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct EnvRecord {
+        version: String,
+        mode: &'static str,
+    }
+    #[derive(Serialize)]
+    struct Record<Fields> {
+        #[serde(flatten)]
+        fields: Fields,
+        env: EnvRecord,
+    }
+    let env = EnvRecord { version: env.version.to_string(), mode: env.mode.name() };
+    serde_json::to_string(&Record { fields, env }).expect("records have string keys") + "\n"
+}
+
+pub fn cfg(cfg: &Cfg, env: Env) -> String {
+    #[derive(Serialize)]
+    struct Fields {
+        cfg: String,
+    }
+    line(env, Fields { cfg: cfg.notation() })
+}
+
+pub fn verdict(subject: &Subject, judgement: &Judgement) -> String {
+    let violation = |rule: &str, section: &str, message: &str, blocks: Vec<BlockId>| {
+        let numbers: Vec<_> = blocks.iter().map(|block| block.0).collect();
+        let names: Vec<_> = blocks.iter().map(|&block| subject.block_name(block)).collect();
+        json!({ "rule": rule, "section": section, "message": message, "blocks": numbers, "labels": names })
+    };
+    let limits = subject
+        .breaches
+        .iter()
+        .map(|found| violation(found.limit.name, found.limit.section, found.limit.summary, vec![found.block]));
+    let rules = judgement
+        .violations
+        .iter()
+        .map(|found| violation(&found.rule.name, &found.rule.section, &found.rule.summary, found.blocks()));
+    let violations: Vec<_> = limits.chain(rules).collect();
+    let fields = json!({
+        "file": subject.file,
+        "line": subject.line(),
+        "function": subject.function,
+        "cfg": subject.cfg.notation(),
+        "valid": violations.is_empty(),
+        "violations": violations,
+        "contested_by": judgement.contested_by,
+        "not_applied": names(&judgement.not_applied),
+    });
+    line(subject.env, fields)
+}
+
+fn names<'a>(rules: &[&'a Rule]) -> Vec<&'a str> {
+    rules.iter().map(|rule| &*rule.name).collect()
+}
+
+pub fn finding(finding: &Finding, env: Env) -> String {
+    let fields = json!({
+        "cfg": finding.witness.notation(),
+        "valid": finding.class == Class::Valid,
+        "rules": finding.class.broken(),
+        "validator": finding.validator,
+        "outcome": finding.verdict.outcome.name(),
+        "message": finding.verdict.message,
+        "count": finding.count,
+    });
+    line(env, fields)
+}
+
+/// `subject` holds the difference's CFG; `sets` are the names of the rule sets.
+pub fn difference(difference: &Difference, subject: &Subject, sets: [&str; 2], verdicts: &[(&str, Verdict)]) -> String {
+    let verdict = |(validator, verdict): &(&str, Verdict)| json!({ "validator": validator, "outcome": verdict.outcome.name(), "message": verdict.message });
+    let fields = json!({
+        "cfg": difference.cfg.notation(),
+        "valid_in": sets[difference.valid_in],
+        "rules": difference.broken,
+        "separated_by": difference.separated_by,
+        "validators": verdicts.iter().map(verdict).collect::<Vec<_>>(),
+        "file": (!subject.file.is_empty()).then_some(&subject.file),
+        "line": subject.line(),
+        "function": subject.function,
+    });
+    line(subject.env, fields)
+}
+
+pub fn standing(rule: &Rule, standing: &Standing, env: Env) -> String {
+    let (cfg, implied_by) = match standing {
+        Standing::Independent(cfg) => (Some(cfg.notation()), None),
+        Standing::ImpliedBy(rules) => (None, Some(names(rules))),
+    };
+    line(env, json!({ "rule": rule.name, "cfg": cfg, "implied_by": implied_by }))
+}
+
+pub fn command(command: &Command, found: Option<&Cfg>, env: Env) -> String {
+    let fields = json!({
+        "command": command.label,
+        "kind": if command.kind == CommandKind::Run { "run" } else { "check" },
+        "cfg": found.map(Cfg::notation),
+        "as_expected": command.is_met_by(found.is_some()),
+    });
+    line(env, fields)
+}

@@ -1,0 +1,124 @@
+//! The results of searches, as text.
+
+use itertools::Itertools;
+use spirv_bmc_harness::{Class, Coverage, Finding, Outcome, Verdict};
+use spirv_bmc_model::{BuiltIn, Cfg, Command, CommandKind, Rule, RuleSet, Standing as Status};
+use spirv_bmc_modules::Subject;
+use spirv_bmc_search::{Difference, Examples, Scope, Standing};
+
+use crate::diagnostics::location;
+
+/// `1 block`, `2 blocks`
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn verb(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Accept => "accepts",
+        Outcome::Reject => "rejects",
+        Outcome::Crash => "crashes on",
+        Outcome::Timeout => "hangs on",
+    }
+}
+
+pub fn finding(Finding { validator, class, witness, verdict, count }: &Finding) -> String {
+    let what = match class {
+        Class::Valid => counted(*count, "valid CFG"),
+        Class::Breaks(rule) => {
+            format!("{} that break{} only {rule}", counted(*count, "CFG"), if *count == 1 { "s" } else { "" })
+        }
+    };
+    let said = if verdict.message.is_empty() { String::new() } else { format!("  it says:  {}\n", verdict.message) };
+    format!("{validator} {} {what}\n  smallest: {witness}\n{said}\n", verb(verdict.outcome))
+}
+
+/// How many CFGs of each class and size were tried, with `+` where the class has more.
+pub fn coverage(coverage: &[Coverage]) -> String {
+    let name = |class| match class {
+        Class::Valid => "valid",
+        Class::Breaks(rule) => rule,
+    };
+    let sizes = coverage.iter().map(|covered| covered.blocks).dedup().map(|blocks| format!("{blocks:>9} ")).join("");
+    let rows = coverage.iter().map(|covered| covered.class).unique_by(|&class| name(class)).map(|class| {
+        let cells = coverage.iter().filter(|covered| covered.class == class);
+        format!(
+            "{:<36}{}",
+            name(class),
+            cells.map(|covered| format!("{:>9}{}", covered.tried, if covered.in_full { ' ' } else { '+' })).join("")
+        )
+    });
+    let rows = [format!("{:<36}{sizes}", "CFGs tried, by blocks")]
+        .into_iter()
+        .chain(rows)
+        .map(|row| row.trim_end().to_string())
+        .join("\n");
+    rows + "\nA number with + is a sample of its class; every other class was covered in full.\n"
+}
+
+pub fn difference(difference: &Difference, subject: &Subject, sets: [&str; 2], verdicts: &[(&str, Verdict)]) -> String {
+    let (allowing, forbidding) = (sets[difference.valid_in], sets[1 - difference.valid_in]);
+    let shown = if subject.file.is_empty() { difference.cfg.notation() } else { location(subject) };
+    let mut out =
+        format!("valid in {allowing}, but breaks {} in {forbidding}\n  {shown}\n", difference.separated_by.join(", "));
+    let besides = difference.broken.iter().filter(|rule| !difference.separated_by.contains(rule)).join(", ");
+    if !besides.is_empty() {
+        out += &format!("  it also breaks {besides}\n");
+    }
+    for (validator, Verdict { outcome, message }) in verdicts {
+        out += &format!("  {validator} {} it{}{message}\n", verb(*outcome), if message.is_empty() { "" } else { ": " });
+    }
+    out + "\n"
+}
+
+pub fn standing(rule: &Rule, standing: &Standing) -> String {
+    let finding = match standing {
+        Standing::Independent(cfg) => format!("broken alone by  {cfg}"),
+        Standing::ImpliedBy(rules) if rules.is_empty() => "broken by nothing in scope".into(),
+        Standing::ImpliedBy(rules) => {
+            format!("implied in scope by  {}", rules.iter().map(|rule| &rule.name).join(", "))
+        }
+    };
+    format!("{:<35} {finding}\n", rule.name)
+}
+
+pub fn command(command: &Command, found: Option<&Cfg>, scope: &Scope) -> String {
+    let sought = if command.kind == CommandKind::Run { "instance" } else { "counterexample" };
+    let surprise = if command.is_met_by(found.is_some()) { "" } else { ", contrary to expectation" };
+    match found {
+        Some(cfg) => format!("{}: {sought} found{surprise}\n  {cfg}\n", command.label),
+        None => format!("{}: no {sought}{surprise}, within {scope}\n", command.label),
+    }
+}
+
+pub fn rule_set_line(shipped: &BuiltIn, summary: &str) -> String {
+    let standing = match shipped.standing {
+        Status::Library => "library",
+        Status::Default => "default",
+        Status::Plausible => "plausible",
+        Status::Implausible => "implausible",
+        Status::History => "history",
+    };
+    format!("  {:<27} {standing:<12} {summary}\n", shipped.name)
+}
+
+pub fn rules(set: &RuleSet) -> String {
+    let lines =
+        set.rules.iter().map(|rule| format!("  {:<35} {}", rule.name, rule.summary).trim_end().to_string() + "\n");
+    format!("The rules of {}:\n{}", set.name, lines.collect::<String>())
+}
+
+pub fn rule(rule: &Rule, Examples { scope, failing, passing }: &Examples) -> String {
+    let facts = [("specification", &rule.section), ("applies when", &rule.condition_text)];
+    let facts: String =
+        facts.iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!("{key}: {value}\n")).collect();
+    let passing = passing.as_ref().map(|cfg| format!("passes: {cfg}\n")).unwrap_or_default();
+    let failing = match failing {
+        Some((cfg, others)) if others.is_empty() => format!("fails:  {cfg}\n"),
+        Some((cfg, others)) => {
+            format!("fails:  {cfg}\n        which also breaks {}\n", others.iter().map(|other| &other.name).join(", "))
+        }
+        None => "nothing in scope breaks it\n".into(),
+    };
+    format!("{}: {}\n{facts}\n{}\n\n{passing}{failing}scope:  {scope}\n", rule.name, rule.summary, rule.text)
+}

@@ -1,0 +1,132 @@
+//! How the rules of one set bear on each other.
+
+use itertools::Itertools;
+use spirv_bmc_encoder::Space;
+use spirv_bmc_model::{Cfg, Evaluator, Rule, RuleSet, Rulebook};
+use spirv_bmc_solver_glue::{Literal, Stopped, Workload};
+
+use crate::problem::{Models, Problem};
+use crate::{Question, Search, parallel};
+
+/// What a scope shows of one rule.
+#[derive(Clone, Debug)]
+pub enum Standing<'r> {
+    /// A smallest CFG that breaks this rule and no other.
+    Independent(Cfg),
+    /// No CFG in scope meets these rules and breaks this one, and none of them can be left out.
+    /// Empty when nothing in scope breaks it.
+    ImpliedBy(Vec<&'r Rule>),
+}
+
+/// Asks one question again and again, with different rules assumed to hold.
+struct Oracle<'a> {
+    search: &'a Search,
+    book: &'a Rulebook,
+    question: &'a Question,
+    rules: &'a [&'a Rule],
+    /// For each size that has been needed so far: its solver, and the literal of each rule.
+    solvers: Vec<(Space, Models, Vec<Literal>)>,
+}
+
+impl Oracle<'_> {
+    /// An answer that meets the assumed rules, or else those of them that were needed to exclude one.
+    fn ask(&mut self, assumed: &[usize]) -> Result<Result<Cfg, Vec<usize>>, Stopped> {
+        let mut blamed = Vec::new();
+        for (place, size) in self.search.scope.sizes().enumerate() {
+            if place == self.solvers.len() {
+                let formulas = self.rules.iter().map(|rule| rule.formula).collect_vec();
+                let problem = Problem::new(self.book, self.question, &formulas, size, self.search)?;
+                let cnf = problem.cnf();
+                self.solvers.push((
+                    problem.space,
+                    Models::new(&cnf, 0..0, Workload::Deciding, self.search),
+                    cnf.watched,
+                ));
+            }
+            let (space, models, literals) = &mut self.solvers[place];
+            if let Some(cfg) = models.cfg(space, &assumed.iter().map(|&rule| literals[rule]).collect_vec())? {
+                return Ok(Ok(cfg));
+            }
+            blamed.extend(assumed.iter().filter(|&&rule| models.solver.blames(literals[rule])));
+        }
+        Ok(Err(blamed.into_iter().sorted().dedup().collect()))
+    }
+}
+
+impl Search {
+    /// A minimal set of the other rules that must be broken to answer the question, and a CFG that
+    /// breaks just those. `None` if the question has no answer in scope at all.
+    pub fn forced_companions<'r>(
+        &self,
+        book: &Rulebook,
+        question: &Question,
+        others: &[&'r Rule],
+    ) -> Result<Option<(Vec<&'r Rule>, Cfg)>, Stopped> {
+        let mut oracle = Oracle { search: self, book, question, rules: others, solvers: Vec::new() };
+        let Ok(mut witness) = oracle.ask(&[])? else { return Ok(None) };
+        let (mut kept, mut broken) = (Vec::new(), Vec::new());
+        for (place, &rule) in others.iter().enumerate() {
+            kept.push(place);
+            if !Evaluator::new(book, &witness, self.scope.env).holds(rule.formula) {
+                match oracle.ask(&kept)? {
+                    Ok(better) => witness = better,
+                    Err(_) => broken.extend(kept.pop().map(|_| rule)),
+                }
+            }
+        }
+        Ok(Some((broken, witness)))
+    }
+
+    /// Passes each rule's standing to `report`, in the order of the rule set.
+    pub fn audit<'r>(
+        &self,
+        book: &mut Rulebook,
+        rules: &'r RuleSet,
+        mut report: impl FnMut(&'r Rule, Standing<'r>),
+    ) -> Result<(), Stopped> {
+        let tasks = rules.rules.iter().map(|rule| (rule, Question::breaking(book, &[rule])));
+        let (tasks, book) = (tasks.collect_vec(), &*book);
+        parallel::each(
+            self,
+            tasks,
+            |search, (rule, broken)| Ok((rule, search.standing(book, rules, rule, broken)?)),
+            |(rule, standing)| report(rule, standing),
+        )
+    }
+
+    fn standing<'r>(
+        &self,
+        book: &Rulebook,
+        rules: &'r RuleSet,
+        rule: &Rule,
+        broken: Question,
+    ) -> Result<Standing<'r>, Stopped> {
+        let others = rules.rules.iter().filter(|other| other.name != rule.name).collect_vec();
+        let despite = |kept: &[&Rule]| {
+            broken.clone().and(book, kept.iter().map(|rule| rule.formula)).labelled(format!("not-{}", rule.name))
+        };
+        let mut oracle = Oracle { search: self, book, question: &broken, rules: &others, solvers: Vec::new() };
+        let mut needed = match oracle.ask(&(0..others.len()).collect_vec())? {
+            Ok(found) => {
+                return Ok(Standing::Independent(
+                    self.at(found.block_count()).smallest(book, &despite(&others))?.unwrap_or(found),
+                ));
+            }
+            Err(blamed) => blamed,
+        };
+        // Later rules go first, so that the answer leans on the basic ones.
+        for candidate in needed.clone().into_iter().rev() {
+            let rest = needed.iter().copied().filter(|&other| other != candidate).collect_vec();
+            if rest.len() < needed.len()
+                && let Err(blamed) = oracle.ask(&rest)?
+            {
+                needed = blamed;
+            }
+        }
+        let needed = needed.into_iter().map(|place| others[place]).collect_vec();
+        if self.proofs.is_some() || self.observer.is_some() {
+            assert!(self.first(book, &despite(&needed))?.is_none(), "two solver runs disagree about `{}`", rule.name);
+        }
+        Ok(Standing::ImpliedBy(needed))
+    }
+}

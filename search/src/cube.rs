@@ -1,0 +1,143 @@
+//! All answers that share their first blocks.
+//!
+//! A solver call costs as much as running the circuit on ten thousand assignments. So the other
+//! blocks are cut into a front and a back half, and the solver is asked only for an answer with a
+//! half that has not been seen. The circuit then tries every new half with every half of the other
+//! side. When the solver has no more, every answer is a pair of seen halves, and each pair was tried once.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+use spirv_bmc_encoder::{Cnf, Input, Lanes, Program, Workspace};
+use spirv_bmc_solver_glue::{Literal, Stopped, Workload};
+
+use crate::Search;
+use crate::problem::{Models, Problem};
+
+/// How many of the last blocks a cube leaves open. More would let the halves outgrow memory.
+const OPEN_BLOCKS: usize = 6;
+const OPEN_BLOCKS_PLAIN: usize = 4;
+/// The most solver calls between two sweeps, so that results keep coming.
+const CALLS_PER_SWEEP: usize = 4096;
+
+fn x(n: &str) -> Option<usize> {
+    std::env::var(n).ok().map(|v| v.parse().unwrap())
+}
+
+/// Takes an answer's true inputs in parts: the cube's, the front half's and the back half's.
+pub type Emit<'a> = dyn FnMut([&[Input]; 3]) + 'a;
+
+fn is_plain(problem: &Problem, search: &Search) -> bool {
+    search.plain || problem.space.free_layout
+}
+
+/// How many blocks a cube fixes.
+pub fn depth(problem: &Problem, search: &Search) -> usize {
+    let open = if is_plain(problem, search) { OPEN_BLOCKS_PLAIN } else { OPEN_BLOCKS };
+    let blocks = problem.space.size.blocks;
+    x("XC").unwrap_or(blocks.saturating_sub(open).max(usize::from(blocks > 3)))
+}
+
+/// Calls `emit` for each answer that starts with `cube`, and `pause` after each group of them.
+pub fn complete(
+    problem: &Problem,
+    cube: &[Input],
+    search: &Search,
+    emit: &mut Emit,
+    pause: &mut dyn FnMut() -> Result<(), Stopped>,
+) -> Result<(), Stopped> {
+    let (space, depth) = (problem.space, depth(problem, search));
+    let (fixed, open) = (space.inputs_of(0..depth), space.inputs_of(depth..space.size.blocks));
+    let (circuit, root) =
+        problem.circuit.restricted(problem.root, |input| fixed.contains(&input.index()).then(|| cube.contains(&input)));
+    let mut cnf = Cnf::new(&circuit, root, &[]);
+    // The solver would otherwise decide these afresh for each model.
+    fixed.for_each(|input| cnf.add([-crate::problem::literal(Input(input as u32))]));
+    let mut models = Models::new(&cnf, open.clone(), Workload::Enumerating, search);
+
+    if is_plain(problem, search) || space.size.blocks < 2 {
+        while models.solver.solve(&[])? {
+            let (blocks, layout) =
+                (models.true_inputs(open.clone()), models.true_inputs(open.end..space.input_count()));
+            emit([cube, &blocks, &layout]);
+            pause()?;
+            models.exclude(&blocks, None);
+        }
+        return Ok(());
+    }
+
+    let middle = x("XM").unwrap_or(depth.midpoint(space.size.blocks));
+    let first_free = cnf.variables as Literal + 1;
+    let mut halves = [
+        Half::new(space.inputs_of(depth..middle), first_free),
+        Half::new(space.inputs_of(middle..space.size.blocks), first_free + 1),
+    ];
+    halves.iter().for_each(|half| models.solver.keep(half.is_new));
+    models.solver.add_clause(&[halves[0].is_new, halves[1].is_new]);
+    let (program, mut work) = (Program::new(&circuit, root), Workspace::default());
+    let (mut calls, mut exhausted) = (1, false);
+    let (mut ts, mut tw) = (0.0, 0.0);
+    while !exhausted {
+        let t = std::time::Instant::now();
+        for _ in 0..calls {
+            exhausted = !models.solver.solve(&[])?;
+            if exhausted {
+                break;
+            }
+            let found = halves.each_ref().map(|half| models.true_inputs(half.inputs.clone()));
+            halves.iter_mut().zip(found).for_each(|(half, found)| half.add(found, &mut models));
+        }
+        ts += t.elapsed().as_secs_f64();
+        let t = std::time::Instant::now();
+        calls = (2 * calls).min(CALLS_PER_SWEEP);
+        let [front, back] = &halves;
+        for (fronts, backs) in
+            [(&front.seen[front.swept..], &back.seen[..]), (&front.seen[..front.swept], &back.seen[back.swept..])]
+        {
+            // Specializing the circuit costs more than a lane, so the shorter list is taken one by one.
+            let by_front = fronts.len() <= backs.len();
+            let (singles, many, inputs) =
+                if by_front { (fronts, backs, &back.inputs) } else { (backs, fronts, &front.inputs) };
+            let lanes = Lanes::new(
+                inputs.clone(),
+                many.iter().map(Vec::as_slice).take(if singles.is_empty() { 0 } else { many.len() }),
+            );
+            for single in singles {
+                program.sweep(single, &lanes, &mut work, |lane| {
+                    emit(if by_front { [cube, single, &many[lane]] } else { [cube, &many[lane], single] })
+                });
+                search.stop.check().and_then(|()| pause())?;
+            }
+        }
+        halves.iter_mut().for_each(|half| half.swept = half.seen.len());
+        tw += t.elapsed().as_secs_f64();
+    }
+    if x("XV").is_some() {
+        eprintln!("C {} {} {ts:.3} {tw:.3} {}", halves[0].seen.len(), halves[1].seen.len(), cnf.variables);
+    }
+    Ok(())
+}
+
+/// The spellings of some blocks that answers have shown so far.
+struct Half {
+    inputs: Range<usize>,
+    /// A variable that is true only in models whose half is not among them.
+    is_new: Literal,
+    seen: Vec<Vec<Input>>,
+    known: FxHashSet<Vec<Input>>,
+    /// How many of `seen` have been tried with the other side's swept ones.
+    swept: usize,
+}
+
+impl Half {
+    fn new(inputs: Range<usize>, is_new: Literal) -> Half {
+        Half { inputs, is_new, seen: Vec::new(), known: FxHashSet::default(), swept: 0 }
+    }
+
+    fn add(&mut self, spelling: Vec<Input>, models: &mut Models) {
+        if self.known.insert(spelling.clone()) {
+            models.exclude(&spelling, Some(self.is_new));
+            self.seen.push(spelling);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Every answer in scope, each once.
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use spirv_bmc_encoder::{Input, Space};
+use spirv_bmc_model::{Cfg, Rulebook};
+use spirv_bmc_solver_glue::{Stopped, Workload};
+
+use crate::parallel::{self, Outlet};
+use crate::problem::{Models, Problem};
+use crate::{Question, Search, cube};
+
+/// Results are handed over once there are this many, or once they have waited this long.
+const BATCH: usize = 2048;
+const PATIENCE: Duration = Duration::from_millis(20);
+
+/// One answer, not yet decoded.
+pub struct Found<'a> {
+    pub(crate) space: &'a Space,
+    pub(crate) inputs: [&'a [Input]; 3],
+}
+
+impl Found<'_> {
+    pub fn cfg(&self) -> Cfg {
+        self.space.cfg(&self.inputs.concat())
+    }
+}
+
+impl Search {
+    /// Finds each CFG in scope that answers the question, once. `prepare` runs on the worker
+    /// threads; `consume` gets its results in batches on this thread, and may break off the search.
+    pub fn enumerate<T: Send>(
+        &self,
+        book: &Rulebook,
+        question: &Question,
+        prepare: impl Fn(Found) -> T + Sync,
+        mut consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>, Stopped> {
+        for size in self.scope.sizes() {
+            let problem = Problem::new(book, question, &[], size, self)?;
+            if self.enumerate_problem(&problem, &prepare, &mut consume)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    pub(crate) fn enumerate_problem<T: Send>(
+        &self,
+        problem: &Problem,
+        prepare: impl Fn(Found) -> T + Sync,
+        consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>, Stopped> {
+        let cubes = |search: &Search, submit: &mut dyn FnMut(Vec<Input>) -> Result<(), Stopped>| {
+            let fixed = problem.space.inputs_of(0..cube::depth(problem, search));
+            let mut models = Models::new(&problem.cnf(), fixed.clone(), Workload::Enumerating, search);
+            while models.solver.solve(&[])? {
+                let cube = models.true_inputs(fixed.clone());
+                models.exclude(&cube, None);
+                submit(cube)?;
+            }
+            Ok(())
+        };
+        let complete = |search: &Search, cube: Vec<Input>, outlet: &Outlet<Vec<T>>| {
+            let batch = RefCell::new(Vec::new());
+            let mut due = Instant::now();
+            let mut emit =
+                |inputs: [&[Input]; 3]| batch.borrow_mut().push(prepare(Found { space: &problem.space, inputs }));
+            let mut pause = || {
+                let waiting = batch.borrow().len();
+                if waiting >= BATCH || waiting > 0 && Instant::now() >= due {
+                    due = Instant::now() + PATIENCE;
+                    outlet.send(batch.take())?;
+                }
+                Ok(())
+            };
+            let completed = cube::complete(problem, &cube, search, &mut emit, &mut pause);
+            outlet.send(batch.take()).and(completed)
+        };
+        parallel::run(self, cubes, complete, consume)
+    }
+
+    /// How many CFGs in scope answer the question.
+    pub fn count(&self, book: &Rulebook, question: &Question) -> Result<usize, Stopped> {
+        let mut count = 0;
+        let tally = |batch: Vec<()>| {
+            count += batch.len();
+            ControlFlow::Continue(())
+        };
+        self.enumerate(book, question, |_| (), tally).map(|_| count)
+    }
+}

@@ -1,0 +1,50 @@
+//! Small CFGs that show what a rule means.
+
+use itertools::Itertools;
+use spirv_bmc_model::{Block, Cfg, Env, Evaluator, Mode, Rule, RuleSet, Rulebook, Source};
+use spirv_bmc_solver_glue::Stopped;
+
+use crate::{Question, Scope, Search};
+
+#[derive(Clone, Debug)]
+pub struct Examples<'r> {
+    /// The search's own, in a mode in which the rule applies.
+    pub scope: Scope,
+    /// A smallest CFG that breaks the rule, alone if it can, with the other rules that it breaks.
+    pub failing: Option<(Cfg, Vec<&'r Rule>)>,
+    /// A smallest valid CFG with as many headers of each kind, and as many labels, as the failing one.
+    pub passing: Option<Cfg>,
+}
+
+impl Search {
+    pub fn examples<'r>(&self, book: &mut Rulebook, rules: &'r RuleSet, rule: &Rule) -> Result<Examples<'r>, Stopped> {
+        let any_cfg = "ret".parse().expect("this is a CFG");
+        let mut envs = [self.scope.env.mode].into_iter().chain(Mode::ALL).map(|mode| Env { mode, ..self.scope.env });
+        let env = envs.find(|&env| Evaluator::new(book, &any_cfg, env).holds(rule.condition)).unwrap_or(self.scope.env);
+        let search = Search { scope: Scope { env, ..self.scope.clone() }, ..self.clone() };
+
+        let (broken, others) = (
+            Question::breaking(book, &[rule]),
+            rules.rules.iter().filter(|other| other.name != rule.name).collect_vec(),
+        );
+        let mut failing = None;
+        if let Some((companions, _)) = search.forced_companions(book, &broken, &others)? {
+            let names = companions.iter().chain([&rule]).map(|rule| &*rule.name).collect_vec();
+            let question = Question::violating(book, rules, &names);
+            failing = search.smallest(book, &question)?.map(|cfg| (cfg, companions));
+        }
+        let total =
+            |measure: fn(&Block) -> usize| failing.iter().flat_map(|(cfg, _)| cfg.blocks()).map(measure).sum::<usize>();
+        let alike = format!(
+            "#LoopHeader >= {} and #HeaderBlock >= {} and #SwitchBlock >= {} and #branch >= {}",
+            total(|block| block.continue_target().iter().count()),
+            total(|block| block.merge_block().iter().count()),
+            total(|block| usize::from(block.ends_in_switch())),
+            total(|block| block.labels().len()),
+        );
+        let shipped = book.spirv();
+        let alike = book.formula(&shipped, Source::new("", &alike)).expect("the formula is well typed");
+        let question = Question::valid(book, rules).and(book, [alike]);
+        Ok(Examples { passing: search.smallest(book, &question)?, failing, scope: search.scope })
+    }
+}

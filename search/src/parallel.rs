@@ -1,0 +1,92 @@
+//! Runs tasks on several threads, and hands their output to the calling thread.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+
+use spirv_bmc_solver_glue::{Stop, Stopped};
+
+use crate::Search;
+
+/// How far the workers may run ahead of an ordered consumer: in tasks, and in batches of one task.
+const TASKS_AHEAD: usize = 16;
+const BATCHES_AHEAD: usize = 64;
+
+/// Where a task puts its output.
+pub struct Outlet<B>(SyncSender<B>);
+
+impl<B> Outlet<B> {
+    /// Fails once the consumer has had enough.
+    pub fn send(&self, batch: B) -> Result<(), Stopped> {
+        self.0.send(batch).map_err(|_| Stopped)
+    }
+}
+
+/// `tasks` runs on a thread of its own, and passes each task to its second argument. Every
+/// closure gets a search whose stop is also raised when `consume` breaks.
+pub fn run<T: Send, B: Send>(
+    search: &Search,
+    tasks: impl FnOnce(&Search, &mut dyn FnMut(T) -> Result<(), Stopped>) -> Result<(), Stopped> + Send,
+    work: impl Fn(&Search, T, &Outlet<B>) -> Result<(), Stopped> + Sync,
+    mut consume: impl FnMut(B) -> ControlFlow<()>,
+) -> Result<ControlFlow<()>, Stopped> {
+    let inner = &Search { stop: Stop::inner(&search.stop), ..search.clone() };
+    let (queue, queued) = sync_channel::<(T, Outlet<B>)>(search.jobs);
+    let (announce, announced) = sync_channel::<Receiver<B>>(TASKS_AHEAD * search.jobs);
+    let queued = Mutex::new(queued);
+    let next_task = || queued.lock().expect("nothing panics under this lock").recv().ok();
+    std::thread::scope(|threads| {
+        let producer = threads.spawn(move || {
+            // Ordered output has a channel for each task; otherwise all share the first.
+            let mut shared: Option<SyncSender<B>> = None;
+            tasks(inner, &mut |task| {
+                let outlet = match shared.take().filter(|_| !inner.ordered) {
+                    Some(outlet) => outlet,
+                    None => {
+                        let (outlet, output) = sync_channel(BATCHES_AHEAD);
+                        announce.send(output).map_err(|_| Stopped)?;
+                        outlet
+                    }
+                };
+                shared = (!inner.ordered).then(|| outlet.clone());
+                queue.send((task, Outlet(outlet))).map_err(|_| Stopped)
+            })
+        });
+        // A worker takes every task even after a stop, so that the producer is never left waiting.
+        let worker = || {
+            let results = std::iter::from_fn(next_task)
+                .map(|(task, outlet)| inner.stop.check().and_then(|()| work(inner, task, &outlet)));
+            results.fold(Ok(()), Result::and)
+        };
+        let workers: Vec<_> = (0..search.jobs.max(1)).map(|_| threads.spawn(worker)).collect();
+        // After a stop, later tasks' output would follow a gap.
+        let flow = announced.into_iter().take_while(|_| !inner.stop.is_raised()).flatten().try_for_each(&mut consume);
+        let stopped = inner.stop.check();
+        inner.stop.raise();
+        let ended = workers
+            .into_iter()
+            .chain([producer])
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let ended = ended.fold(stopped, Result::and);
+        if flow.is_break() { Ok(flow) } else { ended.map(|()| flow) }
+    })
+}
+
+/// Works on each task, and consumes the results in the order of the tasks.
+pub fn each<T: Send, R: Send>(
+    search: &Search,
+    tasks: Vec<T>,
+    work: impl Fn(&Search, T) -> Result<R, Stopped> + Sync,
+    mut consume: impl FnMut(R),
+) -> Result<(), Stopped> {
+    let flow = run(
+        &Search { ordered: true, ..search.clone() },
+        |_, submit| tasks.into_iter().try_for_each(submit),
+        |search, task, outlet| outlet.send(work(search, task)?),
+        |result| {
+            consume(result);
+            ControlFlow::Continue(())
+        },
+    );
+    flow.map(drop)
+}

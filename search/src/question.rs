@@ -1,0 +1,69 @@
+//! What a search looks for.
+
+use spirv_bmc_model::logic::TermId;
+use spirv_bmc_model::{Rule, RuleSet, Rulebook};
+
+/// Formulas that must all hold of a CFG.
+#[derive(Clone, Debug)]
+pub struct Question {
+    demands: Vec<TermId>,
+    /// The shipped `block_order`, which the default layout meets on every graph.
+    default_order: TermId,
+    pub(crate) label: String,
+}
+
+impl Question {
+    /// The CFGs of which each of these formulas holds.
+    pub fn all_of(book: &mut Rulebook, formulas: impl IntoIterator<Item = TermId>) -> Question {
+        let default_order = book.spirv().rule("block_order").expect("`spirv` has this rule").formula;
+        Question { demands: Vec::new(), default_order, label: "question".into() }.and(book, formulas)
+    }
+
+    pub fn valid(book: &mut Rulebook, rules: &RuleSet) -> Question {
+        Question::violating(book, rules, &[])
+    }
+
+    /// The CFGs that break the named rules and no others.
+    pub fn violating(book: &mut Rulebook, rules: &RuleSet, broken: &[&str]) -> Question {
+        let demands = rules
+            .rules
+            .iter()
+            .map(|rule| if broken.contains(&&*rule.name) { book.terms.not(rule.formula) } else { rule.formula });
+        let demands: Vec<_> = demands.collect();
+        Question::all_of(book, demands)
+    }
+
+    /// The CFGs that break these rules, whatever else they do.
+    pub fn breaking(book: &mut Rulebook, rules: &[&Rule]) -> Question {
+        let broken: Vec<_> = rules.iter().map(|rule| book.terms.not(rule.formula)).collect();
+        Question::all_of(book, broken)
+    }
+
+    /// The graphs that break some rule although they are laid out as the rules demand.
+    pub fn invalid(book: &mut Rulebook, rules: &RuleSet) -> Question {
+        let (of_layout, of_graph): (Vec<_>, Vec<_>) =
+            rules.rules.iter().map(|rule| rule.formula).partition(|&rule| book.terms[rule].reads_layout);
+        let valid = book.terms.and(of_graph);
+        let invalid = book.terms.not(valid);
+        Question::all_of(book, of_layout.into_iter().chain([invalid]))
+    }
+
+    pub fn and(mut self, book: &Rulebook, formulas: impl IntoIterator<Item = TermId>) -> Question {
+        self.demands.extend(formulas.into_iter().flat_map(|formula| book.terms.conjuncts(formula)));
+        self
+    }
+
+    /// Names the question for a [`crate::CnfObserver`].
+    pub fn labelled(self, label: String) -> Question {
+        Question { label, ..self }
+    }
+
+    pub fn demands(&self) -> &[TermId] {
+        &self.demands
+    }
+
+    /// Whether the solver must choose the layout for the sake of this formula, if it is demanded.
+    pub(crate) fn needs_layout(&self, book: &Rulebook, formula: TermId) -> bool {
+        book.terms[formula].reads_layout && formula != self.default_order
+    }
+}

@@ -1,0 +1,154 @@
+//! Answers from all over a scope.
+
+use std::collections::BinaryHeap;
+use std::hash::{BuildHasher, Hash};
+use std::ops::ControlFlow;
+
+use fastrand::Rng;
+use itertools::Itertools;
+use rustc_hash::{FxHashSet, FxSeededState};
+use spirv_bmc_encoder::{Input, Space};
+use spirv_bmc_model::{Cfg, Rulebook};
+use spirv_bmc_solver_glue::{Literal, Stopped, Workload};
+
+use crate::enumerate::Found;
+use crate::problem::{Models, Problem, literal};
+use crate::{Question, Search, parallel};
+
+/// How many samples one solver draws. Fixed, so that the result does not depend on the threads.
+const CHUNK: usize = 125;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sampling {
+    pub count: usize,
+    pub seed: u64,
+    /// A size with at most this many answers is enumerated, and then sampled uniformly. It is
+    /// tried only up to 6 blocks; past that, only a size with at most `count` answers is.
+    pub uniform_up_to: usize,
+}
+
+impl Sampling {
+    pub fn of(count: usize, seed: u64) -> Sampling {
+        Sampling { count, seed, uniform_up_to: 8_000_000 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub cfgs: Vec<Cfg>,
+    /// How many answers the scope has, if each size was enumerated.
+    pub population: Option<usize>,
+}
+
+impl Sample {
+    pub fn is_whole(&self) -> bool {
+        self.population == Some(self.cfgs.len())
+    }
+}
+
+fn mix(seed: u64, value: impl Hash) -> u64 {
+    Rng::with_seed(FxSeededState::with_seed(Rng::with_seed(seed).usize(..)).hash_one(value)).u64(..)
+}
+
+impl Search {
+    /// Distinct answers, shared equally among the sizes that have enough.
+    pub fn sample(&self, book: &Rulebook, question: &Question, sampling: Sampling) -> Result<Sample, Stopped> {
+        let mut strata = Vec::new();
+        for size in self.scope.sizes() {
+            let problem = Problem::new(book, question, &[], size, self)?;
+            strata.push((self.uniform(&problem, sampling)?, problem));
+        }
+        let population = strata.iter().map(|(uniform, _)| uniform.as_ref().map(|(_, population)| population)).sum();
+        // The sizes with fewest answers take their share first, and leave the rest to the others.
+        strata.sort_by_key(|(uniform, _)| uniform.as_ref().map_or(usize::MAX, |(_, population)| *population));
+        let mut cfgs = Vec::new();
+        for (left, (uniform, problem)) in (1..strata.len() + 1).rev().zip(strata) {
+            let share = (sampling.count - cfgs.len()) / left;
+            let drawn = match uniform {
+                Some((drawn, _)) => drawn,
+                None => self.spread(&problem, share, sampling.seed)?,
+            };
+            cfgs.extend(drawn.iter().take(share).map(|inputs| problem.space.cfg(inputs)));
+        }
+        cfgs.sort_by_key(Cfg::block_count);
+        Ok(Sample { cfgs, population })
+    }
+
+    /// The answers with the lowest seeded hashes, and the number of all. `None` if there are too many.
+    fn uniform(&self, problem: &Problem, sampling: Sampling) -> Result<Option<(Vec<Vec<Input>>, usize)>, Stopped> {
+        let cheap = problem.space.size.blocks <= 6 && !problem.space.free_layout;
+        let most = sampling.count.max(if cheap { sampling.uniform_up_to } else { 0 });
+        let (mut lowest, mut population) = (BinaryHeap::new(), 0);
+        let rank = |found: Found| {
+            let inputs = found.inputs.concat();
+            (mix(sampling.seed, &inputs), inputs)
+        };
+        let flow = self.enumerate_problem(problem, rank, |batch| {
+            population += batch.len();
+            for ranked in batch {
+                if lowest.len() < sampling.count {
+                    lowest.push(ranked);
+                } else if let Some(mut highest) = lowest.peek_mut().filter(|highest| ranked < **highest) {
+                    *highest = ranked;
+                }
+            }
+            if population > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        Ok(flow
+            .is_continue()
+            .then(|| (lowest.into_sorted_vec().into_iter().map(|(_, inputs)| inputs).collect(), population)))
+    }
+
+    /// Answers that each grant as many as they can of some random wishes. The size must have `count` answers.
+    fn spread(&self, problem: &Problem, count: usize, seed: u64) -> Result<Vec<Vec<Input>>, Stopped> {
+        let (cnf, space) = (problem.cnf(), problem.space);
+        let spelled = space.inputs_of(0..space.size.blocks);
+        let graph =
+            |inputs: &[Input]| inputs[..inputs.partition_point(|input| spelled.contains(&input.index()))].to_vec();
+        let (mut drawn, mut graphs) = (Vec::new(), FxHashSet::default());
+        while drawn.len() < count {
+            let (earlier, missing) =
+                (drawn.iter().map(|inputs: &Vec<_>| graph(inputs)).collect_vec(), count - drawn.len());
+            let draw = |search: &Search, first: usize| {
+                let mut random =
+                    Rng::with_seed(mix(seed, (space.size.blocks, space.size.unreachable, earlier.len(), first)));
+                let mut models = Models::new(&cnf, spelled.clone(), Workload::Enumerating, search);
+                earlier.iter().for_each(|inputs| models.exclude(inputs, None));
+                let mut chunk = Vec::new();
+                while chunk.len() < CHUNK.min(missing - first) && models.grant(wishes(&space, &mut random))? {
+                    chunk.push(models.true_inputs(0..space.input_count()));
+                    models.exclude(&graph(&chunk[chunk.len() - 1]), None);
+                }
+                Ok(chunk)
+            };
+            let keep =
+                |chunk: Vec<Vec<Input>>| drawn.extend(chunk.into_iter().filter(|inputs| graphs.insert(graph(inputs))));
+            parallel::each(self, (0..missing).step_by(CHUNK).collect(), draw, keep)?;
+        }
+        Ok(drawn)
+    }
+}
+
+/// A random merge instruction and terminator for some blocks, and a few random operands.
+fn wishes(space: &Space, random: &mut Rng) -> Vec<Literal> {
+    let choices = (0..space.size.blocks).flat_map(|block| space.choices(block).into_iter().enumerate());
+    let mut wishes = Vec::new();
+    for (place, choice) in choices {
+        if random.f32() < if place < 2 { 0.5 } else { 0.125 } {
+            wishes.push(literal(choice[random.usize(..choice.len())]));
+        }
+    }
+    random.shuffle(&mut wishes);
+    wishes
+}
+
+impl Models {
+    /// Finds a model, giving up the last of any wishes that conflict.
+    fn grant(&mut self, mut wishes: Vec<Literal>) -> Result<bool, Stopped> {
+        while !self.solver.solve(&wishes)? {
+            let Some(last) = wishes.iter().rposition(|&wish| self.solver.blames(wish)) else { return Ok(false) };
+            wishes.remove(last);
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,94 @@
+//! One answer, or the proof that there is none.
+
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use spirv_bmc_encoder::{Cnf, Size};
+use spirv_bmc_model::{Cfg, Rulebook};
+use spirv_bmc_solver_glue::{Certificate, Stopped, Workload};
+
+use crate::problem::{Models, Problem};
+use crate::{Question, Search};
+
+/// The tally of a search that certifies each "none exists".
+#[derive(Debug, Default)]
+pub struct Proofs {
+    accepted: AtomicUsize,
+    rejected: OnceLock<String>,
+}
+
+impl Proofs {
+    pub fn accepted(&self) -> usize {
+        self.accepted.load(Ordering::Relaxed)
+    }
+
+    /// Why the checker refused a proof. The search then ended as [`Stopped`].
+    pub fn rejected(&self) -> Option<&str> {
+        self.rejected.get().map(String::as_str)
+    }
+}
+
+type Observer = dyn Fn(&str, Size, &Cnf) + Send + Sync;
+
+/// Is shown each CNF that decides whether a question has an answer, with the question's label.
+#[derive(Clone)]
+pub struct CnfObserver(pub Arc<Observer>);
+
+impl fmt::Debug for CnfObserver {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("CnfObserver")
+    }
+}
+
+impl Search {
+    /// An answer with as few blocks as any in scope.
+    pub fn first(&self, book: &Rulebook, question: &Question) -> Result<Option<Cfg>, Stopped> {
+        self.scope.sizes().find_map(|size| self.witness(book, question, size, false).transpose()).transpose()
+    }
+
+    /// An answer with the fewest blocks, then the fewest unreachable ones, then the fewest edges.
+    pub fn smallest(&self, book: &Rulebook, question: &Question) -> Result<Option<Cfg>, Stopped> {
+        self.scope.sizes().find_map(|size| self.witness(book, question, size, true).transpose()).transpose()
+    }
+
+    fn witness(
+        &self,
+        book: &Rulebook,
+        question: &Question,
+        size: Size,
+        fewest_edges: bool,
+    ) -> Result<Option<Cfg>, Stopped> {
+        let mut problem = Problem::new(book, question, &[], size, self)?;
+        let cnf = problem.cnf();
+        if let Some(CnfObserver(observer)) = &self.observer {
+            observer(&question.label, size, &cnf);
+        }
+        if let Some(proofs) = &self.proofs {
+            match self.engine.certify(&cnf.clauses().collect::<Vec<_>>(), &self.stop)? {
+                Certificate::Satisfiable => {}
+                Certificate::Refuted => {
+                    proofs.accepted.fetch_add(1, Ordering::Relaxed);
+                    return Ok(None);
+                }
+                Certificate::Rejected(why) => {
+                    proofs.rejected.get_or_init(|| why);
+                    return Err(Stopped);
+                }
+            }
+        }
+        let Some(mut best) = Models::new(&cnf, 0..0, Workload::Deciding, self).cfg(&problem.space, &[])? else {
+            return Ok(None);
+        };
+        if fewest_edges {
+            let edges = problem.space.edges(&mut problem.circuit);
+            problem.optional = problem.circuit.tally(edges);
+            let cnf = problem.cnf();
+            let mut models = Models::new(&cnf, 0..0, Workload::Deciding, self);
+            while let Some(smaller) = models.cfg(&problem.space, &[-cnf.watched[best.size().1]])? {
+                best = smaller;
+            }
+        }
+        Ok(Some(best))
+    }
+}

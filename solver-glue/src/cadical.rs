@@ -1,0 +1,101 @@
+//! CaDiCaL.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use cadical_sys::{CaDiCal, ProofTracer, Status, Terminator};
+
+use crate::lrat::Checker;
+use crate::{Certificate, Literal, Solver, Stop, Stopped, Workload};
+
+pub struct Cadical {
+    solver: CaDiCal,
+    stop: Stop,
+}
+
+impl Terminator for Stop {
+    fn terminated(&mut self) -> bool {
+        self.is_raised()
+    }
+}
+
+impl Cadical {
+    pub fn new(workload: Workload, stop: &Stop) -> Self {
+        let mut solver = CaDiCal::new();
+        // `factor` adds variables, which would clash with ours and need more than unit propagation to check.
+        solver.set("factor", 0);
+        if workload == Workload::Enumerating {
+            for (option, value) in [("lucky", 0), ("ilb", 2), ("phase", 0), ("inprocessing", 0)] {
+                solver.set(option, value);
+            }
+            for o in std::env::var("XO").unwrap_or_default().split_whitespace() {
+                let (a, b) = o.split_once('=').unwrap();
+                assert!(solver.set(a, b.parse().unwrap()));
+            }
+        }
+        solver.connect_terminator(stop.clone());
+        Cadical { solver, stop: stop.clone() }
+    }
+}
+
+impl Solver for Cadical {
+    fn add_clause(&mut self, clause: &[Literal]) {
+        clause.iter().chain(&[0]).for_each(|&literal| self.solver.add(literal));
+    }
+
+    fn solve(&mut self, assumptions: &[Literal]) -> Result<bool, Stopped> {
+        self.stop.check()?;
+        assumptions.iter().for_each(|&literal| self.solver.assume(literal));
+        match self.solver.solve() {
+            Status::SATISFIABLE => Ok(true),
+            Status::UNSATISFIABLE => Ok(false),
+            Status::UNKNOWN => Err(Stopped),
+        }
+    }
+
+    fn holds(&mut self, literal: Literal) -> bool {
+        (self.solver.val(literal.abs()) > 0) == (literal > 0)
+    }
+
+    fn blames(&mut self, assumption: Literal) -> bool {
+        self.solver.failed(assumption)
+    }
+
+    fn keep(&mut self, variable: Literal) {
+        self.solver.freeze(variable);
+    }
+}
+
+pub fn certify(clauses: &[&[Literal]], stop: &Stop) -> Result<Certificate, Stopped> {
+    let checker = Rc::new(RefCell::new(Checker::new(clauses)));
+    let mut cadical = Cadical::new(Workload::Deciding, stop);
+    cadical.solver.connect_proof_tracer1(checker.clone(), true, false);
+    clauses.iter().for_each(|clause| cadical.add_clause(clause));
+    Ok(if cadical.solve(&[])? { Certificate::Satisfiable } else { checker.borrow().verdict() })
+}
+
+impl ProofTracer for Checker {
+    fn add_original_clause(&mut self, id: i64, _redundant: bool, clause: &[i32], _restored: bool) {
+        self.assume(id, clause);
+    }
+
+    fn add_derived_clause(&mut self, id: i64, _redundant: bool, _witness: i32, clause: &[i32], antecedents: &[i64]) {
+        self.derive(id, clause, antecedents);
+    }
+
+    fn delete_clause(&mut self, id: i64, _redundant: bool, _clause: &[i32]) {
+        self.delete(id);
+    }
+
+    // The rest concerns incremental solving and models, on which no refutation depends.
+    fn weaken_minus(&mut self, _: i64, _: &[i32]) {}
+    fn strengthen(&mut self, _: i64) {}
+    fn finalize_clause(&mut self, _: i64, _: &[i32]) {}
+    fn add_assumption(&mut self, _: i32) {}
+    fn add_constraint(&mut self, _: &[i32]) {}
+    fn reset_assumptions(&mut self) {}
+    fn add_assumption_clause(&mut self, _: i64, _: &[i32], _: &[i64]) {}
+    fn conclude_sat(&mut self, _: i32, _: &[i32]) {}
+    fn conclude_unsat(&mut self, _: i32, _: &[i64]) {}
+    fn conclude_unknown(&mut self, _: &[i32]) {}
+}
