@@ -60,6 +60,9 @@ pub struct Crosscheck<'r> {
     pub seed: u64,
 }
 
+/// One CFG in each layout that is tried. Validators' verdicts can depend on the layout.
+type Layouts = Vec<Cfg>;
+
 type Findings<'r> = Mutex<BTreeMap<(usize, Class<'r>, Outcome, String), Finding<'r>>>;
 
 impl<'r> Crosscheck<'r> {
@@ -77,7 +80,7 @@ impl<'r> Crosscheck<'r> {
             })
             .collect_vec();
         let search = &Search { stop: search.stop.inner(), ..search.clone() };
-        let (submit, submitted) = sync_channel::<(Class, Vec<Cfg>)>(2 * search.jobs);
+        let (submit, submitted) = sync_channel::<(Class, Vec<Layouts>)>(2 * search.jobs);
         let (submitted, findings) = (Mutex::new(submitted), Findings::default());
         let judge = || {
             let mut sessions = self.validators.iter().map(Validator::session).collect_vec();
@@ -87,7 +90,7 @@ impl<'r> Crosscheck<'r> {
                 std::iter::from_fn(|| submitted.lock().expect("nothing panics under this lock").recv().ok())
             {
                 for (index, session) in sessions.iter_mut().enumerate().filter(|_| !search.stop.is_raised()) {
-                    match session.judge(&cfgs) {
+                    match session.judge(&cfgs.concat()) {
                         Ok(verdicts) => self.record(&findings, index, class, &cfgs, verdicts),
                         Err(error) => {
                             result = Err(error);
@@ -128,12 +131,16 @@ impl<'r> Crosscheck<'r> {
         search: &Search,
         class: Class<'r>,
         question: &Question,
-        judges: &SyncSender<(Class<'r>, Vec<Cfg>)>,
+        judges: &SyncSender<(Class<'r>, Vec<Layouts>)>,
     ) -> Result<Coverage<'r>, Stopped> {
-        let mut tried = 0;
+        let (mut tried, vary_layout) = (0, question.allows_any_valid_layout(book));
         let mut submit = |cfgs: Vec<Cfg>| {
             tried += cfgs.len();
-            for batch in &cfgs.into_iter().chunks(BATCH) {
+            let layouts = |cfg: Cfg| {
+                let other = vary_layout.then(|| cfg.laid_out_breadth_first()).filter(|other| *other != cfg);
+                [cfg].into_iter().chain(other).collect()
+            };
+            for batch in &cfgs.into_iter().map(layouts).chunks(BATCH) {
                 judges.send((class, batch.collect())).expect("the judges outlive the search");
             }
             ControlFlow::Continue(())
@@ -154,10 +161,16 @@ impl<'r> Crosscheck<'r> {
         findings: &Findings<'r>,
         validator: usize,
         class: Class<'r>,
-        cfgs: &[Cfg],
+        cfgs: &[Layouts],
         verdicts: Vec<Verdict>,
     ) {
-        for (cfg, verdict) in cfgs.iter().zip(verdicts).filter(|(_, verdict)| !verdict.agrees(class == Class::Valid)) {
+        let mut verdicts = verdicts.into_iter();
+        let disagreements = cfgs.iter().flat_map(|layouts| {
+            let judged =
+                layouts.iter().zip(&mut verdicts).filter(|(_, verdict)| !verdict.agrees(class == Class::Valid));
+            judged.unique_by(|(_, verdict)| (verdict.outcome, verdict.cause())).collect_vec()
+        });
+        for (cfg, verdict) in disagreements {
             let key = (validator, class, verdict.outcome, verdict.cause());
             let new =
                 Finding { validator: &self.validators[validator].name, class, witness: cfg.clone(), verdict, count: 0 };

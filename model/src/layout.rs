@@ -39,6 +39,18 @@ impl Cfg {
     /// The same graph as a compiler would lay it out: bodies before continue targets before
     /// merges, and each block that branches can reach after some block that branches to it.
     pub fn laid_out(&self) -> Cfg {
+        self.laid_out_from(self.postorder())
+    }
+
+    /// The same graph with merge blocks and continue targets as early as the same condition allows.
+    pub fn laid_out_breadth_first(&self) -> Cfg {
+        let reachable = self.reachable_blocks();
+        let dead = self.ids().rev().filter(|id| !reachable.contains(id));
+        self.laid_out_from(dead.chain(reachable.iter().rev().copied()).collect())
+    }
+
+    /// Takes the blocks from the end of `waiting`.
+    fn laid_out_from(&self, mut waiting: Scratch<BlockId>) -> Cfg {
         // A block is held back until a placed block branches to it, unless none ever will.
         let mut held: Scratch<bool> = smallvec![false; self.block_count()];
         let mut stack: Scratch<BlockId> = smallvec![BlockId::ENTRY];
@@ -50,7 +62,6 @@ impl Cfg {
         let branched_to = held.clone();
         held[0] = false;
 
-        let mut waiting = self.postorder();
         let mut order = Scratch::new();
         while let Some(place) = waiting.iter().rposition(|id| !held[id.index()]) {
             let id = waiting.remove(place);

@@ -62,6 +62,11 @@ impl Question {
         &self.demands
     }
 
+    /// Whether an answer stays one in every layout that has dominators first.
+    pub fn allows_any_valid_layout(&self, book: &Rulebook) -> bool {
+        !self.demands.iter().any(|&demand| self.needs_layout(book, demand))
+    }
+
     /// Whether the solver must choose the layout for the sake of this formula, if it is demanded.
     pub(crate) fn needs_layout(&self, book: &Rulebook, formula: TermId) -> bool {
         book.terms[formula].reads_layout && formula != self.default_order

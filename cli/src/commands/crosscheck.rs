@@ -49,7 +49,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         cap: (!arguments.exhaustive).then_some(arguments.cap),
         seed: arguments.seed,
     };
-    let progress = terminal::progress("modules");
+    let progress = terminal::progress("CFGs");
     let survey = crosscheck.run(&mut book, &search, |judged| progress.inc(judged as u64))?;
     drop(progress);
 
@@ -66,7 +66,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         counted(survey.findings.len(), "kind"),
         rules.name,
         validators.iter().map(|validator| &validator.name).join(" or "),
-        counted(survey.coverage.iter().map(|covered| covered.tried).sum(), "module"),
+        counted(survey.coverage.iter().map(|covered| covered.tried).sum(), "CFG"),
         search.scope,
         arguments.constraints.describe(),
     ));
