@@ -60,17 +60,28 @@ impl Input {
 
 pub(crate) type Operands = SmallVec<[Bit; 4]>;
 
-/// Node 0 is true, the inputs follow, and each gate comes after its operands.
+/// Gates, and the bits that must be true. Node 0 is true, the inputs follow, and each gate comes
+/// after its operands.
 #[derive(Clone, Debug)]
 pub struct Circuit {
     inputs: usize,
     gates: Vec<Operands>,
     known: FxHashMap<Operands, Bit>,
+    /// None of them is a plain AND gate.
+    demands: Vec<Bit>,
+    /// For each node, the constant that a demand makes it, or else itself.
+    settled: Vec<Bit>,
 }
 
 impl Circuit {
     pub fn with_inputs(inputs: usize) -> Circuit {
-        Circuit { inputs, gates: Vec::new(), known: FxHashMap::default() }
+        Circuit {
+            inputs,
+            gates: Vec::new(),
+            known: FxHashMap::default(),
+            demands: Vec::new(),
+            settled: (0..=inputs).map(Bit::of_node).collect(),
+        }
     }
 
     pub fn input_count(&self) -> usize {
@@ -86,8 +97,58 @@ impl Circuit {
         node.checked_sub(1 + self.inputs).map(|gate| &self.gates[gate][..])
     }
 
+    pub(crate) fn settled(&self, bit: Bit) -> Bit {
+        self.settled[bit.node()].negated_if(bit.is_negated())
+    }
+
+    /// Visits each gate under `root` that `state` is missing, operands first. A visit must supply it.
+    pub(crate) fn visit_missing<State>(
+        &self,
+        root: Bit,
+        state: &mut State,
+        is_missing: impl Fn(&State, usize) -> bool,
+        visit: impl Fn(&mut State, usize, &[Bit]),
+    ) {
+        let mut stack: SmallVec<[(usize, bool); 32]> = smallvec::smallvec![(root.node(), false)];
+        while let Some((node, is_ready)) = stack.pop() {
+            match self.operands(node).filter(|_| is_missing(state, node)) {
+                Some(operands) if is_ready => visit(state, node, operands),
+                Some(operands) => {
+                    stack.push((node, true));
+                    stack.extend(
+                        operands
+                            .iter()
+                            .map(|operand| (operand.node(), false))
+                            .filter(|&(node, _)| is_missing(state, node)),
+                    );
+                }
+                None => {}
+            }
+        }
+    }
+
+    pub(crate) fn demands(&self) -> &[Bit] {
+        &self.demands
+    }
+
+    /// Requires the bit to be true. Gates that are built later may take that for granted.
+    pub fn demand(&mut self, bit: Bit) {
+        let mut stack = vec![bit];
+        while let Some(bit) = stack.pop().map(|bit| self.settled(bit)) {
+            match self.operands(bit.node()) {
+                _ if bit == Bit::TRUE => continue,
+                Some(operands) if !bit.is_negated() => stack.extend(operands.iter().rev()),
+                _ => self.demands.push(bit),
+            }
+            if bit != Bit::FALSE {
+                self.settled[bit.node()] = Bit::from(!bit.is_negated());
+            }
+        }
+    }
+
     pub fn all(&mut self, bits: impl IntoIterator<Item = Bit>) -> Bit {
-        let mut operands: Operands = bits.into_iter().filter(|&bit| bit != Bit::TRUE).collect();
+        let mut operands: Operands =
+            bits.into_iter().map(|bit| self.settled(bit)).filter(|&bit| bit != Bit::TRUE).collect();
         operands.sort_unstable();
         operands.dedup();
         match operands[..] {
@@ -96,10 +157,12 @@ impl Circuit {
             _ if operands.windows(2).any(|pair| pair[0] == !pair[1]) => Bit::FALSE,
             _ => {
                 let fresh = Bit::of_node(self.node_count());
-                *self.known.entry(operands).or_insert_with_key(|operands| {
+                let gate = *self.known.entry(operands).or_insert_with_key(|operands| {
                     self.gates.push(operands.clone());
+                    self.settled.push(fresh);
                     fresh
-                })
+                });
+                self.settled(gate)
             }
         }
     }
@@ -148,27 +211,29 @@ impl Circuit {
         at_least
     }
 
-    /// What is left of `root` when each input that `value` decides is replaced by its value.
-    pub fn restricted(&self, root: Bit, value: impl Fn(Input) -> Option<bool>) -> (Circuit, Bit) {
+    /// The demands that are left when each input that `value` decides is replaced by its value.
+    pub fn restricted(&self, value: impl Fn(Input) -> Option<bool>) -> Circuit {
         let mut smaller = Circuit::with_inputs(self.inputs);
         let inputs = (0..self.inputs as u32).map(Input).map(|input| value(input).map_or(input.bit(), Bit::from));
         let mut renamed: Vec<Bit> = [Bit::TRUE].into_iter().chain(inputs).collect();
         let now = |renamed: &[Bit], bit: Bit| renamed[bit.node()].negated_if(bit.is_negated());
-        for (operands, &needed) in self.gates.iter().zip(&self.cone([root])[renamed.len()..]) {
-            renamed.push(if needed {
-                smaller.all(operands.iter().map(|&operand| now(&renamed, operand)))
-            } else {
-                Bit::FALSE
-            });
+        let needed = self.cone(self.demands.iter().copied());
+        // Demands on inputs come first, and so simplify every gate.
+        for demand in itertools::sorted(self.demands.iter().copied()) {
+            for node in renamed.len()..=demand.node() {
+                let operands = self.operands(node).filter(|_| needed[node]).unwrap_or_default();
+                renamed.push(smaller.all(operands.iter().map(|&operand| now(&renamed, operand))));
+            }
+            smaller.demand(now(&renamed, demand));
         }
-        (smaller, now(&renamed, root))
+        smaller
     }
 
-    /// The bits whose conjunction this is, with no plain AND gate left among them.
+    /// The unsettled bits whose conjunction this is, with no plain AND gate left among them.
     pub(crate) fn conjuncts(&self, root: Bit) -> Vec<Bit> {
         let mut seen = rustc_hash::FxHashSet::default();
         let (mut stack, mut found) = (vec![root], Vec::new());
-        while let Some(bit) = stack.pop() {
+        while let Some(bit) = stack.pop().map(|bit| self.settled(bit)) {
             match self.operands(bit.node()) {
                 _ if bit == Bit::TRUE || !seen.insert(bit) => {}
                 Some(operands) if !bit.is_negated() => stack.extend(operands.iter().rev()),

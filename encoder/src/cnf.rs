@@ -1,4 +1,4 @@
-//! Circuit to clauses, by Tseitin's encoding.
+//! Circuit to clauses, by Tseitin's encoding, a piece at a time.
 
 use std::io::{self, Write};
 
@@ -9,42 +9,15 @@ use crate::{Bit, Circuit};
 pub struct Cnf {
     /// Each clause ends in 0.
     literals: Vec<i32>,
-    pub variables: usize,
-    /// The literal of each bit that the caller asked to watch.
-    pub watched: Vec<i32>,
 }
 
 impl Cnf {
-    /// Clauses whose models are the assignments that make `root` true.
-    pub fn new(circuit: &Circuit, root: Bit, watched: &[Bit]) -> Cnf {
-        // A demanded OR gate is a clause already.
-        let as_clause = |bit: Bit| match circuit.operands(bit.node()) {
-            Some(operands) => operands.iter().map(|&operand| !operand).collect(),
-            None => vec![bit],
-        };
-        let demands: Vec<Vec<Bit>> = circuit.conjuncts(root).into_iter().map(as_clause).collect();
-        let needed = circuit.cone(demands.iter().flatten().chain(watched).copied());
-
-        let truth = circuit.input_count() as i32 + 1;
-        let mut variable: Vec<i32> = [truth].into_iter().chain(1..truth).collect();
-        let literal =
-            |variable: &[i32], bit: Bit| if bit.is_negated() { -variable[bit.node()] } else { variable[bit.node()] };
-        let mut cnf = Cnf { literals: vec![truth, 0], variables: truth as usize, watched: Vec::new() };
-        for (node, &is_needed) in needed.iter().enumerate().skip(variable.len()) {
-            cnf.variables += usize::from(is_needed);
-            let gate = cnf.variables as i32;
-            variable.push(gate);
-            if let Some(operands) = circuit.operands(node).filter(|_| is_needed) {
-                operands.iter().for_each(|&operand| cnf.add([-gate, literal(&variable, operand)]));
-                cnf.add(operands.iter().map(|&operand| -literal(&variable, operand)).chain([gate]));
-            }
-        }
-        demands.iter().for_each(|clause| cnf.add(clause.iter().map(|&bit| literal(&variable, bit))));
-        cnf.watched = watched.iter().map(|&bit| literal(&variable, bit)).collect();
-        cnf
+    /// Clauses whose models are the assignments that meet the circuit's demands.
+    pub fn of(circuit: &Circuit) -> Cnf {
+        ClauseWriter::new(circuit).take()
     }
 
-    pub fn add(&mut self, clause: impl IntoIterator<Item = i32>) {
+    fn add(&mut self, clause: impl IntoIterator<Item = i32>) {
         self.literals.extend(clause.into_iter().chain([0]));
     }
 
@@ -53,9 +26,67 @@ impl Cnf {
     }
 
     pub fn write_dimacs(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "p cnf {} {}", self.variables, self.clauses().count())?;
+        let variables = self.literals.iter().map(|literal| literal.abs()).max().unwrap_or(0);
+        writeln!(out, "p cnf {variables} {}", self.clauses().count())?;
         self.literals
             .iter()
             .try_for_each(|&literal| if literal == 0 { writeln!(out, "0") } else { write!(out, "{literal} ") })
+    }
+}
+
+/// Writes the clauses for a circuit's demands, and for any other bits that are asked for, each gate once.
+pub struct ClauseWriter {
+    /// By node; 0 until the node's clauses are written.
+    variable: Vec<i32>,
+    variables: i32,
+    written: Cnf,
+}
+
+impl ClauseWriter {
+    pub fn new(circuit: &Circuit) -> ClauseWriter {
+        let truth = circuit.input_count() as i32 + 1;
+        let mut variable: Vec<i32> = [truth].into_iter().chain(1..truth).collect();
+        variable.resize(circuit.node_count(), 0);
+        let mut writer = ClauseWriter { variable, variables: truth, written: Cnf { literals: vec![truth, 0] } };
+        circuit.demands().iter().for_each(|&demand| writer.demand(circuit, demand));
+        writer
+    }
+
+    /// The clauses written since the last call.
+    pub fn take(&mut self) -> Cnf {
+        std::mem::take(&mut self.written)
+    }
+
+    /// A variable that no gate will get.
+    pub fn fresh(&mut self) -> i32 {
+        self.variables += 1;
+        self.variables
+    }
+
+    /// A literal that equals the bit.
+    pub fn literal(&mut self, circuit: &Circuit, bit: Bit) -> i32 {
+        let literal =
+            |variable: &[i32], bit: Bit| if bit.is_negated() { -variable[bit.node()] } else { variable[bit.node()] };
+        circuit.visit_missing(
+            bit,
+            self,
+            |this, node| this.variable[node] == 0,
+            |this, node, operands| {
+                let gate = this.fresh();
+                this.variable[node] = gate;
+                operands.iter().for_each(|&operand| this.written.add([-gate, literal(&this.variable, operand)]));
+                this.written.add(operands.iter().map(|&operand| -literal(&this.variable, operand)).chain([gate]));
+            },
+        );
+        literal(&self.variable, bit)
+    }
+
+    fn demand(&mut self, circuit: &Circuit, bit: Bit) {
+        // A demanded gate is an OR gate, which is a clause already.
+        let clause: Vec<_> = match circuit.operands(bit.node()) {
+            Some(operands) => operands.iter().map(|&operand| self.literal(circuit, !operand)).collect(),
+            None => vec![self.literal(circuit, bit)],
+        };
+        self.written.add(clause);
     }
 }

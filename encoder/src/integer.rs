@@ -10,8 +10,8 @@ pub fn constant(value: Atom) -> Matrix {
     Matrix::set([(value, Bit::TRUE)])
 }
 
-pub fn count(relation: &Matrix, circuit: &mut Circuit) -> Matrix {
-    let at_least = circuit.tally(relation.bits()).into_iter().chain([Bit::FALSE]);
+pub fn count(bits: Vec<Bit>, circuit: &mut Circuit) -> Matrix {
+    let at_least = circuit.tally(bits).into_iter().chain([Bit::FALSE]);
     Matrix::set((0..).zip(at_least.tuple_windows().map(|(reached, passed)| circuit.and(reached, !passed))))
 }
 

@@ -39,7 +39,7 @@ impl Lanes {
     }
 }
 
-/// One bit of a circuit as two-operand gates. Nodes are numbered as in [`Circuit`].
+/// The demands of a circuit as two-operand gates. Nodes are numbered as in [`Circuit`].
 #[derive(Default)]
 pub struct Program {
     inputs: usize,
@@ -57,7 +57,7 @@ struct Step {
     target: u32,
 }
 
-/// Memory that [`Program::sweep`] reuses from call to call.
+/// Memory that a [`Program`] reuses from call to call.
 #[derive(Default)]
 pub struct Workspace {
     renamed: Vec<Bit>,
@@ -69,32 +69,30 @@ pub struct Workspace {
 }
 
 impl Program {
-    pub fn new(circuit: &Circuit, root: Bit) -> Program {
-        let mut program = Program { inputs: circuit.input_count(), ..Program::default() };
-        let mut renamed: Vec<_> =
-            (0..circuit.node_count()).map(|node| (node <= program.inputs).then(|| Bit::of_node(node))).collect();
-        // Depth first, so that a batch in which an early check fails everywhere skips the rest.
-        for check in circuit.conjuncts(root) {
-            let mut stack = vec![check.node()];
-            while let Some(&node) = stack.last() {
-                let operands = circuit.operands(node).filter(|_| renamed[node].is_none()).unwrap_or_default();
-                let waiting = stack.len();
-                stack.extend(
-                    operands.iter().map(|operand| operand.node()).filter(|&operand| renamed[operand].is_none()),
-                );
-                if stack.len() == waiting {
-                    let operands = operands
+    pub fn new(circuit: &Circuit) -> Program {
+        let inputs = circuit.input_count();
+        let renamed: Vec<_> =
+            (0..circuit.node_count()).map(|node| (node <= inputs).then(|| Bit::of_node(node))).collect();
+        let now = |renamed: &[Option<Bit>], bit: Bit| {
+            renamed[bit.node()].expect("operands come first").negated_if(bit.is_negated())
+        };
+        let mut state = (Program { inputs, ..Program::default() }, renamed);
+        // Check by check, so that a batch in which an early one fails everywhere skips the rest.
+        for &check in circuit.demands() {
+            circuit.visit_missing(
+                check,
+                &mut state,
+                |(_, renamed), node| renamed[node].is_none(),
+                |(program, renamed), node, operands| {
+                    renamed[node] = operands
                         .iter()
-                        .filter_map(|operand| Some(renamed[operand.node()]?.negated_if(operand.is_negated())));
-                    renamed[node] = operands.reduce(|left, right| program.and(left, right)).or(renamed[node]);
-                    stack.pop();
-                }
-            }
-            program
-                .checks
-                .extend(renamed[check.node()].map(|bit| (program.gates.len(), bit.negated_if(check.is_negated()))));
+                        .map(|&operand| now(renamed, operand))
+                        .reduce(|left, right| program.and(left, right));
+                },
+            );
+            state.0.checks.push((state.0.gates.len(), now(&state.1, check)));
         }
-        program
+        state.0
     }
 
     #[inline]

@@ -13,7 +13,7 @@ mod space;
 mod translate;
 
 pub use circuit::{Bit, Circuit, Input};
-pub use cnf::Cnf;
+pub use cnf::{ClauseWriter, Cnf};
 pub use lanes::{Lanes, Program, Workspace};
-pub use space::{MAX_SYMMETRY_BROKEN, Size, Space};
+pub use space::{MAX_SYMMETRY_BROKEN, Part, Size, Space};
 pub use translate::Encoder;

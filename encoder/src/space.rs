@@ -16,6 +16,19 @@ use crate::{Bit, Circuit, Input};
 /// With more unreachable blocks than this, a CFG can have several assignments.
 pub const MAX_SYMMETRY_BROKEN: usize = 5;
 
+/// How far an operand can be from its block, in canonical numbering, and still be local.
+const LOCAL: usize = 3;
+
+/// The CFGs of one size, or one of two parts that split them. Only a size with no unreachable
+/// blocks can be split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Whole,
+    /// Every operand is local. The circuit is far smaller, and an answer far quicker to find.
+    Local,
+    Rest,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Size {
     pub blocks: usize,
@@ -23,6 +36,7 @@ pub struct Size {
     pub unreachable: usize,
     /// At most this many targets on a switch, besides the default.
     pub switch_targets: usize,
+    pub part: Part,
 }
 
 impl Size {
@@ -92,7 +106,11 @@ impl Space {
     fn operand(&self, block: usize, slot: usize, target: usize) -> Bit {
         let reachable = self.size.reachable();
         let possible = block >= reachable || target < reachable && target <= 1 + block * self.slots() + slot;
-        if possible { self.operand_input(block, slot, target).bit() } else { Bit::FALSE }
+        if possible && (self.size.part != Part::Local || block.abs_diff(target) <= LOCAL) {
+            self.operand_input(block, slot, target).bit()
+        } else {
+            Bit::FALSE
+        }
     }
 
     fn precedes(&self, a: usize, b: usize) -> Bit {
@@ -115,6 +133,11 @@ impl Space {
         forms.into_iter().chain(operands).collect()
     }
 
+    /// The input that says that a block has no merge instruction.
+    pub fn plain(&self, block: usize) -> Input {
+        self.form_input(block, PLAIN)
+    }
+
     /// Whether the block has this operand.
     fn fills(&self, block: usize, slot: usize, circuit: &mut Circuit) -> Bit {
         let labels = |form| if form < SWITCH { form - EXIT } else { form - SWITCH + 1 };
@@ -127,6 +150,21 @@ impl Space {
                     .map(|form| self.form(block, form)),
             ),
         }
+    }
+
+    /// As many true bits as these have, in fewer bits: one operand names one block at most.
+    pub(crate) fn condensed(&self, bits: impl Iterator<Item = Bit>, circuit: &mut Circuit) -> Vec<Bit> {
+        let slot = |bit: &Bit| {
+            let input = bit
+                .node()
+                .checked_sub(1)
+                .filter(|&input| !bit.is_negated() && input < self.size.blocks * self.width())?;
+            Some((input / self.width(), (input % self.width()).checked_sub(self.forms())? / self.size.blocks))
+        };
+        let bits = bits.collect_vec();
+        bits.chunk_by(|a, b| a < b && slot(a).is_some() && slot(a) == slot(b))
+            .map(|exclusive| circuit.any(exclusive.iter().copied()))
+            .collect()
     }
 
     /// For each block, whether it has no labels.
@@ -142,8 +180,15 @@ impl Space {
             .collect()
     }
 
-    /// True of the assignments that spell a CFG in its canonical numbering.
-    pub fn well_formed(&self, circuit: &mut Circuit) -> Bit {
+    /// A circuit that demands a CFG in its canonical numbering.
+    pub(crate) fn circuit(&self) -> Circuit {
+        let mut built = Circuit::with_inputs(self.input_count());
+        let circuit = &mut built;
+        for (block, slot, target) in itertools::iproduct!(0..self.size.blocks, 0..self.slots(), 0..self.size.blocks) {
+            if self.operand(block, slot, target) == Bit::FALSE {
+                circuit.demand(!self.operand_input(block, slot, target).bit());
+            }
+        }
         let mut demands = Vec::new();
         for block in 0..self.size.blocks {
             for (place, choice) in self.choices(block).iter().enumerate() {
@@ -152,11 +197,11 @@ impl Space {
                 let made = circuit.any(bits.clone());
                 demands.extend([circuit.at_most_one(bits), circuit.equal(made, needed)]);
             }
-            for (slot, target) in (0..self.slots()).cartesian_product(0..self.size.blocks) {
-                demands.push(
-                    circuit.implies(self.operand_input(block, slot, target).bit(), self.operand(block, slot, target)),
-                );
-            }
+        }
+        if self.size.part == Part::Rest {
+            let operands = itertools::iproduct!(0..self.size.blocks, 0..self.slots(), 0..self.size.blocks);
+            let distant = operands.filter(|&(block, _, target)| block.abs_diff(target) > LOCAL);
+            demands.push(circuit.any(distant.map(|(block, slot, target)| self.operand(block, slot, target))));
         }
         self.number_breadth_first(&mut demands, circuit);
         self.order_unreachable(&mut demands, circuit);
@@ -166,7 +211,8 @@ impl Space {
                 demands.extend([!circuit.all(round), circuit.any(round)]);
             }
         }
-        circuit.all(demands)
+        demands.into_iter().for_each(|demand| circuit.demand(demand));
+        built
     }
 
     /// Each block is named by an earlier block, and first named after the block before it.
@@ -246,14 +292,14 @@ impl Space {
         }
     }
 
-    /// Whether these edges hold, for each reachable block, all of its structural edges and no other.
-    pub(crate) fn are_structural(&self, edges: &[Vec<Bit>], circuit: &mut Circuit) -> bool {
-        (0..self.size.reachable()).cartesian_product(0..self.size.blocks).all(|(a, b)| {
-            let operands = (0..self.slots()).map(|slot| !self.operand(a, slot, b));
-            let absent = circuit.all(operands);
+    /// How many of the first reachable blocks have just their structural edges among these.
+    pub(crate) fn structural_rows(&self, edges: &[Vec<Bit>], circuit: &mut Circuit) -> usize {
+        let mut is_structural = |a: usize, b: usize| {
+            let absent = circuit.all((0..self.slots()).map(|slot| !self.operand(a, slot, b)));
             let leaves = |bit| circuit.conjuncts(bit).into_iter().sorted();
             leaves(absent).eq(leaves(!edges[a][b]))
-        })
+        };
+        (0..self.size.reachable()).take_while(|&a| (0..self.size.blocks).all(|b| is_structural(a, b))).count()
     }
 
     /// The blocks that these true inputs spell, in canonical numbering. The inputs are in

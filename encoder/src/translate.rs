@@ -25,7 +25,7 @@ pub struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     pub fn new(terms: &'a Terms, space: Space, env: Env) -> Self {
-        let circuit = Circuit::with_inputs(space.input_count());
+        let circuit = space.circuit();
         Encoder {
             terms,
             space,
@@ -45,7 +45,7 @@ impl<'a> Encoder<'a> {
             .then(|| (id, [value(free.trailing_zeros()), value(free.checked_ilog2().unwrap_or(u32::MAX))]))
     }
 
-    /// A bit that equals the formula on each assignment that is [`Space::well_formed`].
+    /// A bit that equals the formula on each assignment that meets the circuit's demands.
     pub fn formula(&mut self, id: TermId) -> Bit {
         let instance = self.instance(id);
         if let Some(&known) = instance.and_then(|instance| self.formulas.get(&instance)) {
@@ -84,7 +84,8 @@ impl<'a> Encoder<'a> {
             Op::Some(relation) => self.is_inhabited(relation),
             Op::Lone(relation) => {
                 let relation = self.relation(relation);
-                self.circuit.at_most_one(relation.bits())
+                let bits = self.space.condensed(relation.bits(), &mut self.circuit);
+                self.circuit.at_most_one(bits)
             }
             Op::Less(left, right) => integer::less(&self.sum(left), &self.sum(right), &mut self.circuit),
             Op::Exists(binder) if self.terms.conjuncts(binder.body).is_empty() => self.is_inhabited(binder.domain),
@@ -162,7 +163,7 @@ impl<'a> Encoder<'a> {
 
     fn dominance(&mut self, edges: TermId) -> Matrix {
         let edges = self.grid(edges);
-        Matrix::from_grid(&if self.space.are_structural(&edges, &mut self.circuit) {
+        Matrix::from_grid(&if self.space.structural_rows(&edges, &mut self.circuit) == self.space.size.reachable() {
             paths::dominance_when_numbered(edges, self.space.size.reachable(), &mut self.circuit)
         } else {
             paths::dominance(edges, &mut self.circuit)
@@ -177,7 +178,7 @@ impl<'a> Encoder<'a> {
             Unary::Transpose => inner.map_pairs(circuit, |a, b| [b, a]),
             Unary::FirstColumn => inner.map_pairs(circuit, |a, _| [a]),
             Unary::LastColumn => inner.map_pairs(circuit, |_, b| [b]),
-            Unary::Count => integer::count(&inner, circuit),
+            Unary::Count => integer::count(self.space.condensed(inner.bits(), circuit), circuit),
             Unary::Min => integer::first(inner.members(), circuit),
             Unary::Max => integer::first(inner.members().rev(), circuit),
             Unary::Closure => Matrix::from_grid(&paths::closure(inner.grid(blocks), circuit)),
@@ -200,18 +201,19 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// `start.^edges`. What the entry reaches by structural edges is known from the numbering.
+    /// `start.^edges`
     fn reached(&mut self, start: &Matrix, edges: TermId) -> Matrix {
-        let (size, grid) = (self.space.size, self.grid(edges));
+        let (size, mut grid) = (self.space.size, self.grid(edges));
         let mut starts = vec![Bit::FALSE; size.blocks];
         start.members().for_each(|(atom, present)| starts[atom as usize] = present);
-        if start.members().eq([(0, Bit::TRUE)]) && self.space.are_structural(&grid, &mut self.circuit) {
-            let entry = self.circuit.any(grid[..size.reachable()].iter().map(|row| row[0]));
-            return Matrix::set(
-                (0..size.reachable() as Atom).map(|block| (block, if block == 0 { entry } else { Bit::TRUE })),
-            );
-        }
-        Matrix::set((0..).zip(paths::reached_from(grid, &starts, &mut self.circuit)))
+        // Each reachable block has a structural edge from a lower one, so the numbering settles some.
+        let intact = if starts[0] == Bit::TRUE { self.space.structural_rows(&grid, &mut self.circuit) } else { 0 };
+        let settled = 1..size.reachable().min(intact + 1);
+        starts[settled.clone()].fill(Bit::TRUE);
+        grid.iter_mut().for_each(|row| row[settled.clone()].fill(Bit::FALSE));
+        let mut reached = paths::reached_from(grid, &starts, &mut self.circuit);
+        reached[settled].fill(Bit::TRUE);
+        Matrix::set((0..).zip(reached))
     }
 
     fn binary(&mut self, op: Binary, left_term: TermId, right_term: TermId) -> Matrix {

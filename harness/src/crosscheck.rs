@@ -63,6 +63,14 @@ pub struct Crosscheck<'r> {
 /// One CFG in each layout that is tried. Validators' verdicts can depend on the layout.
 type Layouts = Vec<Cfg>;
 
+struct Questions<'r> {
+    class: Class<'r>,
+    all: Question,
+    /// Those that break the rule in one place only. A validator that misses some violations
+    /// still rejects a CFG that has a further one.
+    near_misses: Question,
+}
+
 type Findings<'r> = Mutex<BTreeMap<(usize, Class<'r>, Outcome, String), Finding<'r>>>;
 
 impl<'r> Crosscheck<'r> {
@@ -74,11 +82,7 @@ impl<'r> Crosscheck<'r> {
         progress: impl Fn(usize) + Sync,
     ) -> Result<Survey<'r>, HarnessError> {
         let classes = [Class::Valid].into_iter().chain(self.rules.rules.iter().map(|rule| Class::Breaks(&rule.name)));
-        let questions = classes
-            .map(|class| {
-                (class, Question::violating(book, self.rules, class.broken()).and(book, self.constraints.clone()))
-            })
-            .collect_vec();
+        let questions = classes.map(|class| self.questions(book, class)).collect_vec();
         let search = &Search { stop: search.stop.inner(), ..search.clone() };
         let (submit, submitted) = sync_channel::<(Class, Vec<Layouts>)>(2 * search.jobs);
         let (submitted, findings) = (Mutex::new(submitted), Findings::default());
@@ -106,9 +110,9 @@ impl<'r> Crosscheck<'r> {
         std::thread::scope(|threads| {
             let judges = (0..search.jobs).map(|_| threads.spawn(judge)).collect_vec();
             let tasks = search.scope.blocks.clone().cartesian_product(&questions);
-            coverage.extend(tasks.map_while(|(blocks, (class, question))| {
-                self.submit(book, &search.at(blocks), *class, question, &submit).ok()
-            }));
+            coverage.extend(
+                tasks.map_while(|(blocks, questions)| self.submit(book, &search.at(blocks), questions, &submit).ok()),
+            );
             drop(submit);
             judges.into_iter().try_for_each(|judge| judge.join().expect("a judge does not panic"))
         })?;
@@ -125,15 +129,21 @@ impl<'r> Crosscheck<'r> {
         Ok(Survey { findings, coverage, stopped })
     }
 
+    fn questions(&self, book: &mut Rulebook, class: Class<'r>) -> Questions<'r> {
+        let all = Question::violating(book, self.rules, class.broken()).and(book, self.constraints.clone());
+        let broken = class.broken().iter().filter_map(|name| self.rules.rule(name));
+        let nearly = broken.map(|rule| book.terms.nearly(rule.formula)).collect_vec();
+        Questions { class, near_misses: all.clone().and(book, nearly), all }
+    }
+
     fn submit(
         &self,
         book: &Rulebook,
         search: &Search,
-        class: Class<'r>,
-        question: &Question,
+        &Questions { class, ref all, ref near_misses }: &Questions<'r>,
         judges: &SyncSender<(Class<'r>, Vec<Layouts>)>,
     ) -> Result<Coverage<'r>, Stopped> {
-        let (mut tried, vary_layout) = (0, question.allows_any_valid_layout(book));
+        let (mut tried, vary_layout) = (0, all.allows_any_valid_layout(book));
         let mut submit = |cfgs: Vec<Cfg>| {
             tried += cfgs.len();
             let layouts = |cfg: Cfg| {
@@ -146,11 +156,22 @@ impl<'r> Crosscheck<'r> {
             ControlFlow::Continue(())
         };
         let in_full = match self.cap.filter(|_| class != Class::Valid) {
-            None => search.enumerate(book, question, |found| found.cfg(), submit)?.is_continue(),
-            Some(count) => {
-                let sample = search.sample(book, question, Sampling { count, seed: self.seed, uniform_up_to: 0 })?;
-                let in_full = sample.is_whole();
-                submit(sample.cfgs).is_continue() && in_full
+            None => search.enumerate(book, all, |found| found.cfg(), submit)?.is_continue(),
+            Some(cap) => {
+                let sample = |question, count| {
+                    search.sample(book, question, Sampling { count, seed: self.seed, uniform_up_to: cap })
+                };
+                let spread = sample(all, cap / 2)?;
+                let (first, rest) = match spread.population.filter(|&population| population <= cap) {
+                    // The solver chooses one layout for each graph, so those of near misses are preferred.
+                    Some(_) if !vary_layout => (sample(near_misses, cap)?.cfgs, sample(all, cap)?.cfgs),
+                    Some(_) if !spread.is_whole() => (sample(all, cap)?.cfgs, Vec::new()),
+                    Some(_) => (spread.cfgs, Vec::new()),
+                    None => (sample(near_misses, cap - cap / 2)?.cfgs, spread.cfgs),
+                };
+                let cfgs = first.into_iter().chain(rest).unique_by(Cfg::canonical).collect_vec();
+                let in_full = spread.population == Some(cfgs.len());
+                submit(cfgs).is_continue() && in_full
             }
         };
         Ok(Coverage { class, blocks: *search.scope.blocks.end(), tried, in_full })

@@ -90,6 +90,11 @@ fun case_targets[switch: Block, heads: Block -> Block]: set Block {
   targets[switch].elems & switch.heads
 }
 
+/** The default of a switch, if it begins a case and is not also a target. */
+fun default_only[switch: Block, heads: Block -> Block]: lone Block {
+  default[switch] & switch.heads - targets[switch].elems
+}
+
 /** In the targets of this switch, the last t1 stands directly before the first t2. */
 pred last_before_first[switch, t1, t2: Block] {
   targets[switch].lastIdxOf[t1].add[1] = targets[switch].idxOf[t2]

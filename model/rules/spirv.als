@@ -239,9 +239,8 @@ pred fall_through_order[heads, falls: Block -> Block] {
     likewise, unless the default's block is itself a target.
     @section 2.11.3 */
 pred default_fall_through_order[heads, falls: Block -> Block] {
-  all switch: SwitchBlock, default_case: default[switch] & switch.heads - targets[switch].elems,
-      case: falls.default_case & case_targets[switch, heads],
-      next_case: default_case.falls & case_targets[switch, heads] |
+  all switch: SwitchBlock, case: falls.(default_only[switch, heads]) & case_targets[switch, heads],
+      next_case: default_only[switch, heads].falls & case_targets[switch, heads] |
     last_before_first[switch, case, next_case]
 }
 

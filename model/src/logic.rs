@@ -280,9 +280,30 @@ impl Terms {
         }
     }
 
+    /// `some relation`. The parts of a union are asked one by one, which other formulas may have done.
+    pub(crate) fn some(&mut self, relation: TermId) -> TermId {
+        match self[relation].op {
+            Op::Binary(Binary::Union, left, right) => {
+                let parts = [self.some(left), self.add(Op::Some(right))];
+                self.or(parts)
+            }
+            _ => self.add(Op::Some(relation)),
+        }
+    }
+
     pub(crate) fn equal(&mut self, left: TermId, right: TermId) -> TermId {
         let (forward, backward) = (self.subset(left, right), self.subset(right, left));
-        if forward == backward { forward } else { self.and([forward, backward]) }
+        let is_number = matches!(
+            self[left].op,
+            Op::Number(_) | Op::Unary(Unary::Count, _) | Op::Binary(Binary::Add | Binary::Subtract, ..)
+        );
+        let is_lone = matches!(
+            self[right].op,
+            Op::Number(_)
+                | Op::Unary(Unary::Count | Unary::Min | Unary::Max, _)
+                | Op::Binary(Binary::Add | Binary::Subtract, ..)
+        );
+        if forward == backward || is_number && is_lone { forward } else { self.and([forward, backward]) }
     }
 
     /// Moves each `var in e` and `var not in e` of the body into the domain, so that an engine
@@ -303,6 +324,36 @@ impl Terms {
             }
         }
         Binder { var, domain, body: self.and(rest) }
+    }
+
+    /// Holds where no outer `all` of the formula has more than one counterexample.
+    pub fn nearly(&mut self, formula: TermId) -> TermId {
+        self.at_most_one_reason(formula, false)
+    }
+
+    fn at_most_one_reason(&mut self, formula: TermId, truth: bool) -> TermId {
+        match self[formula].op.clone() {
+            Op::Not(inner) => self.at_most_one_reason(inner, !truth),
+            Op::And(parts) => {
+                let parts: Vec<_> = parts.into_iter().map(|part| self.at_most_one_reason(part, truth)).collect();
+                self.and(parts)
+            }
+            Op::Exists(binder) if truth => {
+                let witnesses = self.witnesses(binder, MAX_ARITY);
+                self.add(Op::Lone(witnesses))
+            }
+            _ => self.and([]),
+        }
+    }
+
+    fn witnesses(&mut self, binder: Binder, columns: usize) -> TermId {
+        match self[binder.body].op {
+            Op::Exists(inner) if columns > 1 => {
+                let body = self.witnesses(inner, columns - 1);
+                self.add(Op::Collect(Binder { body, ..binder }))
+            }
+            _ => self.filter(binder),
+        }
     }
 
     pub(crate) fn filter(&mut self, binder: Binder) -> TermId {

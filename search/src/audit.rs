@@ -1,11 +1,11 @@
 //! How the rules of one set bear on each other.
 
 use itertools::Itertools;
-use spirv_bmc_encoder::Space;
 use spirv_bmc_model::{Cfg, Evaluator, Rule, RuleSet, Rulebook};
 use spirv_bmc_solver_glue::{Literal, Stopped, Workload};
 
-use crate::problem::{Models, Problem};
+use crate::models::Models;
+use crate::problem::{Extras, Problem};
 use crate::{Question, Search, parallel};
 
 /// What a scope shows of one rule.
@@ -25,7 +25,7 @@ struct Oracle<'a> {
     question: &'a Question,
     rules: &'a [&'a Rule],
     /// For each size that has been needed so far: its solver, and the literal of each rule.
-    solvers: Vec<(Space, Models, Vec<Literal>)>,
+    solvers: Vec<(Models, Vec<Literal>)>,
 }
 
 impl Oracle<'_> {
@@ -35,19 +35,16 @@ impl Oracle<'_> {
         for (place, size) in self.search.scope.sizes().enumerate() {
             if place == self.solvers.len() {
                 let formulas = self.rules.iter().map(|rule| rule.formula).collect_vec();
-                let problem = Problem::new(self.book, self.question, &formulas, size, self.search)?;
-                let cnf = problem.cnf();
-                self.solvers.push((
-                    problem.space,
-                    Models::new(&cnf, 0..0, Workload::Deciding, self.search),
-                    cnf.watched,
-                ));
+                let problem = Problem::new(self.book, self.question, Extras::Formulas(&formulas), size, self.search)?;
+                let mut models = Models::new(&problem, Workload::Deciding, self.search);
+                let literals = problem.extras.iter().map(|&rule| models.extra(rule)).collect();
+                self.solvers.push((models, literals));
             }
-            let (space, models, literals) = &mut self.solvers[place];
-            if let Some(cfg) = models.cfg(space, &assumed.iter().map(|&rule| literals[rule]).collect_vec())? {
+            let (models, literals) = &mut self.solvers[place];
+            if let Some(cfg) = models.cfg(&assumed.iter().map(|&rule| literals[rule]).collect_vec())? {
                 return Ok(Ok(cfg));
             }
-            blamed.extend(assumed.iter().filter(|&&rule| models.solver.blames(literals[rule])));
+            blamed.extend(assumed.iter().filter(|&&rule| models.blames(literals[rule])));
         }
         Ok(Err(blamed.into_iter().sorted().dedup().collect()))
     }

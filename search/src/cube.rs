@@ -8,21 +8,18 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use spirv_bmc_encoder::{Cnf, Input, Lanes, Program, Workspace};
+use spirv_bmc_encoder::{Input, Lanes, Program, Workspace};
 use spirv_bmc_solver_glue::{Literal, Stopped, Workload};
 
 use crate::Search;
-use crate::problem::{Models, Problem};
+use crate::models::{Models, literal};
+use crate::problem::Problem;
 
 /// How many of the last blocks a cube leaves open. More would let the halves outgrow memory.
 const OPEN_BLOCKS: usize = 6;
 const OPEN_BLOCKS_PLAIN: usize = 4;
 /// The most solver calls between two sweeps, so that results keep coming.
 const CALLS_PER_SWEEP: usize = 4096;
-
-fn x(n: &str) -> Option<usize> {
-    std::env::var(n).ok().map(|v| v.parse().unwrap())
-}
 
 /// Takes an answer's true inputs in parts: the cube's, the front half's and the back half's.
 pub type Emit<'a> = dyn FnMut([&[Input]; 3]) + 'a;
@@ -35,7 +32,7 @@ fn is_plain(problem: &Problem, search: &Search) -> bool {
 pub fn depth(problem: &Problem, search: &Search) -> usize {
     let open = if is_plain(problem, search) { OPEN_BLOCKS_PLAIN } else { OPEN_BLOCKS };
     let blocks = problem.space.size.blocks;
-    x("XC").unwrap_or(blocks.saturating_sub(open).max(usize::from(blocks > 3)))
+    blocks.saturating_sub(open).max(usize::from(blocks > 3))
 }
 
 /// Calls `emit` for each answer that starts with `cube`, and `pause` after each group of them.
@@ -48,15 +45,13 @@ pub fn complete(
 ) -> Result<(), Stopped> {
     let (space, depth) = (problem.space, depth(problem, search));
     let (fixed, open) = (space.inputs_of(0..depth), space.inputs_of(depth..space.size.blocks));
-    let (circuit, root) =
-        problem.circuit.restricted(problem.root, |input| fixed.contains(&input.index()).then(|| cube.contains(&input)));
-    let mut cnf = Cnf::new(&circuit, root, &[]);
+    let rest = problem.within(fixed.clone(), cube);
+    let mut models = Models::new(&rest, Workload::Enumerating, search);
     // The solver would otherwise decide these afresh for each model.
-    fixed.for_each(|input| cnf.add([-crate::problem::literal(Input(input as u32))]));
-    let mut models = Models::new(&cnf, open.clone(), Workload::Enumerating, search);
+    fixed.for_each(|input| models.add_clause(&[-literal(Input(input as u32))]));
 
     if is_plain(problem, search) || space.size.blocks < 2 {
-        while models.solver.solve(&[])? {
+        while models.solve(&[])? {
             let (blocks, layout) =
                 (models.true_inputs(open.clone()), models.true_inputs(open.end..space.input_count()));
             emit([cube, &blocks, &layout]);
@@ -66,29 +61,21 @@ pub fn complete(
         return Ok(());
     }
 
-    let middle = x("XM").unwrap_or(depth.midpoint(space.size.blocks));
-    let first_free = cnf.variables as Literal + 1;
-    let mut halves = [
-        Half::new(space.inputs_of(depth..middle), first_free),
-        Half::new(space.inputs_of(middle..space.size.blocks), first_free + 1),
-    ];
-    halves.iter().for_each(|half| models.solver.keep(half.is_new));
-    models.solver.add_clause(&[halves[0].is_new, halves[1].is_new]);
-    let (program, mut work) = (Program::new(&circuit, root), Workspace::default());
+    let middle = depth.midpoint(space.size.blocks);
+    let mut halves = [depth..middle, middle..space.size.blocks]
+        .map(|blocks| Half::new(space.inputs_of(blocks), models.fresh_variable()));
+    models.add_clause(&[halves[0].is_new, halves[1].is_new]);
+    let (program, mut work) = (Program::new(&rest.circuit), Workspace::default());
     let (mut calls, mut exhausted) = (1, false);
-    let (mut ts, mut tw) = (0.0, 0.0);
     while !exhausted {
-        let t = std::time::Instant::now();
         for _ in 0..calls {
-            exhausted = !models.solver.solve(&[])?;
+            exhausted = !models.solve(&[])?;
             if exhausted {
                 break;
             }
             let found = halves.each_ref().map(|half| models.true_inputs(half.inputs.clone()));
             halves.iter_mut().zip(found).for_each(|(half, found)| half.add(found, &mut models));
         }
-        ts += t.elapsed().as_secs_f64();
-        let t = std::time::Instant::now();
         calls = (2 * calls).min(CALLS_PER_SWEEP);
         let [front, back] = &halves;
         for (fronts, backs) in
@@ -110,10 +97,6 @@ pub fn complete(
             }
         }
         halves.iter_mut().for_each(|half| half.swept = half.seen.len());
-        tw += t.elapsed().as_secs_f64();
-    }
-    if x("XV").is_some() {
-        eprintln!("C {} {} {ts:.3} {tw:.3} {}", halves[0].seen.len(), halves[1].seen.len(), cnf.variables);
     }
     Ok(())
 }

@@ -2,14 +2,16 @@
 
 use std::cell::RefCell;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use spirv_bmc_encoder::{Input, Space};
 use spirv_bmc_model::{Cfg, Rulebook};
 use spirv_bmc_solver_glue::{Stopped, Workload};
 
+use crate::models::Models;
 use crate::parallel::{self, Outlet};
-use crate::problem::{Models, Problem};
+use crate::problem::{Extras, Problem};
 use crate::{Question, Search, cube};
 
 /// Results are handed over once there are this many, or once they have waited this long.
@@ -38,8 +40,8 @@ impl Search {
         prepare: impl Fn(Found) -> T + Sync,
         mut consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Stopped> {
-        for size in self.scope.sizes() {
-            let problem = Problem::new(book, question, &[], size, self)?;
+        for size in self.parts() {
+            let problem = Problem::new(book, question, Extras::None, size, self)?;
             if self.enumerate_problem(&problem, &prepare, &mut consume)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
@@ -49,14 +51,14 @@ impl Search {
 
     pub(crate) fn enumerate_problem<T: Send>(
         &self,
-        problem: &Problem,
+        problem: &Arc<Problem>,
         prepare: impl Fn(Found) -> T + Sync,
         consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Stopped> {
         let cubes = |search: &Search, submit: &mut dyn FnMut(Vec<Input>) -> Result<(), Stopped>| {
             let fixed = problem.space.inputs_of(0..cube::depth(problem, search));
-            let mut models = Models::new(&problem.cnf(), fixed.clone(), Workload::Enumerating, search);
-            while models.solver.solve(&[])? {
+            let mut models = Models::new(problem, Workload::Enumerating, search);
+            while models.solve(&[])? {
                 let cube = models.true_inputs(fixed.clone());
                 models.exclude(&cube, None);
                 submit(cube)?;

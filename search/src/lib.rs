@@ -25,6 +25,7 @@ mod compare;
 mod cube;
 mod enumerate;
 mod examples;
+mod models;
 mod parallel;
 mod problem;
 mod question;

@@ -3,6 +3,7 @@
 use std::collections::BinaryHeap;
 use std::hash::{BuildHasher, Hash};
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -12,7 +13,8 @@ use spirv_bmc_model::{Cfg, Rulebook};
 use spirv_bmc_solver_glue::{Literal, Stopped, Workload};
 
 use crate::enumerate::Found;
-use crate::problem::{Models, Problem, literal};
+use crate::models::{Models, literal};
+use crate::problem::{Extras, Problem};
 use crate::{Question, Search, parallel};
 
 /// How many samples one solver draws. Fixed, so that the result does not depend on the threads.
@@ -22,8 +24,8 @@ const CHUNK: usize = 125;
 pub struct Sampling {
     pub count: usize,
     pub seed: u64,
-    /// A size with at most this many answers is enumerated, and then sampled uniformly. It is
-    /// tried only up to 6 blocks; past that, only a size with at most `count` answers is.
+    /// A size with at most this many answers is enumerated, and then sampled uniformly. Past
+    /// 6 blocks, where enumerating is dear, the limit is twice `count` at most.
     pub uniform_up_to: usize,
 }
 
@@ -55,7 +57,7 @@ impl Search {
     pub fn sample(&self, book: &Rulebook, question: &Question, sampling: Sampling) -> Result<Sample, Stopped> {
         let mut strata = Vec::new();
         for size in self.scope.sizes() {
-            let problem = Problem::new(book, question, &[], size, self)?;
+            let problem = Problem::new(book, question, Extras::None, size, self)?;
             strata.push((self.uniform(&problem, sampling)?, problem));
         }
         let population = strata.iter().map(|(uniform, _)| uniform.as_ref().map(|(_, population)| population)).sum();
@@ -75,9 +77,10 @@ impl Search {
     }
 
     /// The answers with the lowest seeded hashes, and the number of all. `None` if there are too many.
-    fn uniform(&self, problem: &Problem, sampling: Sampling) -> Result<Option<(Vec<Vec<Input>>, usize)>, Stopped> {
+    fn uniform(&self, problem: &Arc<Problem>, sampling: Sampling) -> Result<Option<(Vec<Vec<Input>>, usize)>, Stopped> {
         let cheap = problem.space.size.blocks <= 6 && !problem.space.free_layout;
-        let most = sampling.count.max(if cheap { sampling.uniform_up_to } else { 0 });
+        let most =
+            sampling.count.max(sampling.uniform_up_to.min(if cheap { usize::MAX } else { 2 * sampling.count + 1 }));
         let (mut lowest, mut population) = (BinaryHeap::new(), 0);
         let rank = |found: Found| {
             let inputs = found.inputs.concat();
@@ -100,8 +103,8 @@ impl Search {
     }
 
     /// Answers that each grant as many as they can of some random wishes. The size must have `count` answers.
-    fn spread(&self, problem: &Problem, count: usize, seed: u64) -> Result<Vec<Vec<Input>>, Stopped> {
-        let (cnf, space) = (problem.cnf(), problem.space);
+    fn spread(&self, problem: &Arc<Problem>, count: usize, seed: u64) -> Result<Vec<Vec<Input>>, Stopped> {
+        let space = problem.space;
         let spelled = space.inputs_of(0..space.size.blocks);
         let graph =
             |inputs: &[Input]| inputs[..inputs.partition_point(|input| spelled.contains(&input.index()))].to_vec();
@@ -112,7 +115,7 @@ impl Search {
             let draw = |search: &Search, first: usize| {
                 let mut random =
                     Rng::with_seed(mix(seed, (space.size.blocks, space.size.unreachable, earlier.len(), first)));
-                let mut models = Models::new(&cnf, spelled.clone(), Workload::Enumerating, search);
+                let mut models = Models::new(problem, Workload::Enumerating, search);
                 earlier.iter().for_each(|inputs| models.exclude(inputs, None));
                 let mut chunk = Vec::new();
                 while chunk.len() < CHUNK.min(missing - first) && models.grant(wishes(&space, &mut random))? {
@@ -145,8 +148,8 @@ fn wishes(space: &Space, random: &mut Rng) -> Vec<Literal> {
 impl Models {
     /// Finds a model, giving up the last of any wishes that conflict.
     fn grant(&mut self, mut wishes: Vec<Literal>) -> Result<bool, Stopped> {
-        while !self.solver.solve(&wishes)? {
-            let Some(last) = wishes.iter().rposition(|&wish| self.solver.blames(wish)) else { return Ok(false) };
+        while !self.solve(&wishes)? {
+            let Some(last) = wishes.iter().rposition(|&wish| self.blames(wish)) else { return Ok(false) };
             wishes.remove(last);
         }
         Ok(true)

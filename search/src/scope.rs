@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use spirv_bmc_encoder::{MAX_SYMMETRY_BROKEN, Size};
+use spirv_bmc_encoder::{MAX_SYMMETRY_BROKEN, Part, Size};
 use spirv_bmc_model::Env;
 use spirv_bmc_solver_glue::{Engine, Stop};
 
@@ -31,7 +31,12 @@ impl Scope {
     pub(crate) fn sizes(&self) -> impl Iterator<Item = Size> + '_ {
         self.blocks.clone().flat_map(move |blocks| {
             let unreachable = (0..blocks).take_while(|&unreachable| unreachable <= self.unreachable);
-            unreachable.map(move |unreachable| Size { blocks, unreachable, switch_targets: self.switch_targets })
+            unreachable.map(move |unreachable| Size {
+                blocks,
+                unreachable,
+                switch_targets: self.switch_targets,
+                part: Part::Whole,
+            })
         })
     }
 }
@@ -90,6 +95,20 @@ impl Search {
             proofs: None,
             observer: None,
         }
+    }
+
+    /// The sizes of the scope, with each large one split so that its easy answers come first.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Size> + '_ {
+        const LARGE: usize = 12;
+        self.scope.sizes().flat_map(|size| {
+            let whole = size.blocks < LARGE
+                || size.unreachable > 0
+                || self.plain
+                || self.proofs.is_some()
+                || self.observer.is_some();
+            let parts: &[Part] = if whole { &[Part::Whole] } else { &[Part::Local, Part::Rest] };
+            parts.iter().map(move |&part| Size { part, ..size })
+        })
     }
 
     /// The same search over the CFGs of exactly this many blocks.

@@ -1,5 +1,6 @@
 //! One answer, or the proof that there is none.
 
+use std::cell::LazyCell;
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -8,7 +9,8 @@ use spirv_bmc_encoder::{Cnf, Size};
 use spirv_bmc_model::{Cfg, Rulebook};
 use spirv_bmc_solver_glue::{Certificate, Stopped, Workload};
 
-use crate::problem::{Models, Problem};
+use crate::models::Models;
+use crate::problem::{Extras, Problem};
 use crate::{Question, Search};
 
 /// The tally of a search that certifies each "none exists".
@@ -44,7 +46,7 @@ impl fmt::Debug for CnfObserver {
 impl Search {
     /// An answer with as few blocks as any in scope.
     pub fn first(&self, book: &Rulebook, question: &Question) -> Result<Option<Cfg>, Stopped> {
-        self.scope.sizes().find_map(|size| self.witness(book, question, size, false).transpose()).transpose()
+        self.parts().find_map(|size| self.witness(book, question, size, false).transpose()).transpose()
     }
 
     /// An answer with the fewest blocks, then the fewest unreachable ones, then the fewest edges.
@@ -59,8 +61,9 @@ impl Search {
         size: Size,
         fewest_edges: bool,
     ) -> Result<Option<Cfg>, Stopped> {
-        let mut problem = Problem::new(book, question, &[], size, self)?;
-        let cnf = problem.cnf();
+        let problem =
+            Problem::new(book, question, if fewest_edges { Extras::EdgeCounts } else { Extras::None }, size, self)?;
+        let cnf = LazyCell::new(|| Cnf::of(&problem.circuit));
         if let Some(CnfObserver(observer)) = &self.observer {
             observer(&question.label, size, &cnf);
         }
@@ -77,18 +80,13 @@ impl Search {
                 }
             }
         }
-        let Some(mut best) = Models::new(&cnf, 0..0, Workload::Deciding, self).cfg(&problem.space, &[])? else {
-            return Ok(None);
-        };
-        if fewest_edges {
-            let edges = problem.space.edges(&mut problem.circuit);
-            problem.optional = problem.circuit.tally(edges);
-            let cnf = problem.cnf();
-            let mut models = Models::new(&cnf, 0..0, Workload::Deciding, self);
-            while let Some(smaller) = models.cfg(&problem.space, &[-cnf.watched[best.size().1]])? {
-                best = smaller;
-            }
+        let mut models = Models::new(&problem, Workload::Deciding, self);
+        let mut best = models.cfg(&[])?;
+        while let Some(&as_many) = best.as_ref().and_then(|best| problem.extras.get(best.size().1)) {
+            let fewer = models.extra(!as_many);
+            let Some(smaller) = models.cfg(&[fewer])? else { break };
+            best = Some(smaller);
         }
-        Ok(Some(best))
+        Ok(best)
     }
 }

@@ -24,13 +24,13 @@ impl Cadical {
         let mut solver = CaDiCal::new();
         // `factor` adds variables, which would clash with ours and need more than unit propagation to check.
         solver.set("factor", 0);
+        // The inputs have the lowest numbers, and most of them are false in every model.
+        for (option, value) in [("reverse", 1), ("phase", 0), ("lucky", 0)] {
+            solver.set(option, value);
+        }
         if workload == Workload::Enumerating {
-            for (option, value) in [("lucky", 0), ("ilb", 2), ("phase", 0), ("inprocessing", 0)] {
+            for (option, value) in [("ilb", 2), ("inprocessing", 0)] {
                 solver.set(option, value);
-            }
-            for o in std::env::var("XO").unwrap_or_default().split_whitespace() {
-                let (a, b) = o.split_once('=').unwrap();
-                assert!(solver.set(a, b.parse().unwrap()));
             }
         }
         solver.connect_terminator(stop.clone());
@@ -59,6 +59,10 @@ impl Solver for Cadical {
 
     fn blames(&mut self, assumption: Literal) -> bool {
         self.solver.failed(assumption)
+    }
+
+    fn prefer(&mut self, literal: Literal) {
+        self.solver.phase(literal);
     }
 
     fn keep(&mut self, variable: Literal) {

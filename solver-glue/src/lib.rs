@@ -55,6 +55,9 @@ pub trait Solver {
     /// After none was found: whether this assumption is among those to blame.
     fn blames(&mut self, assumption: Literal) -> bool;
 
+    /// Asks that the literal be tried before its negation. A solver may ignore this.
+    fn prefer(&mut self, _literal: Literal) {}
+
     /// Says that later clauses or assumptions will mention this variable. Only speed depends on it.
     fn keep(&mut self, _variable: Literal) {}
 }
@@ -97,18 +100,11 @@ pub enum Certificate {
 }
 
 impl Engine {
-    pub fn solver<'a>(
-        self,
-        clauses: impl IntoIterator<Item = &'a [Literal]>,
-        workload: Workload,
-        stop: &Stop,
-    ) -> Box<dyn Solver> {
-        let mut solver: Box<dyn Solver> = match self {
+    pub fn solver(self, workload: Workload, stop: &Stop) -> Box<dyn Solver> {
+        match self {
             Engine::Cadical => Box::new(cadical::Cadical::new(workload, stop)),
             Engine::Varisat => Box::new(varisat::Varisat::new(stop)),
-        };
-        clauses.into_iter().for_each(|clause| solver.add_clause(clause));
-        solver
+        }
     }
 
     /// Solves the clauses with the proof checked as it is made.

@@ -154,14 +154,14 @@ impl Rulebook {
 
     pub(super) fn multiplicity(&mut self, quantity: Quantity, relation: TermId) -> TermId {
         match quantity {
-            Quantity::Some => self.terms.add(Op::Some(relation)),
+            Quantity::Some => self.terms.some(relation),
             Quantity::Lone => self.terms.add(Op::Lone(relation)),
             Quantity::No => {
-                let some = self.terms.add(Op::Some(relation));
+                let some = self.terms.some(relation);
                 self.terms.not(some)
             }
             Quantity::One => {
-                let both = [self.terms.add(Op::Some(relation)), self.terms.add(Op::Lone(relation))];
+                let both = [self.terms.some(relation), self.terms.add(Op::Lone(relation))];
                 self.terms.and(both)
             }
             Quantity::All | Quantity::Set | Quantity::Seq => self.terms.and([]),
