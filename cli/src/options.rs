@@ -197,6 +197,12 @@ pub fn find_rule<'a>(rules: &'a RuleSet, name: &str) -> Result<&'a Rule> {
         .with_context(|| format!("{} has no rule `{name}`; it has {}", rules.name, known()))
 }
 
+/// Their proper names, each once, in the order of the rule set.
+pub fn find_rules<'a>(rules: &'a RuleSet, names: &[String]) -> Result<Vec<&'a str>> {
+    let named: Vec<_> = names.iter().map(|name| find_rule(rules, name).map(|rule| &*rule.name)).try_collect()?;
+    Ok(rules.rules.iter().map(|rule| &*rule.name).filter(|name| named.contains(name)).collect())
+}
+
 #[derive(Args)]
 pub struct WhereOption {
     /// A further constraint, in the rule language; repeatable

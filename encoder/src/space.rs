@@ -172,6 +172,18 @@ impl Space {
         (0..self.size.blocks).map(|block| self.form(block, EXIT)).collect()
     }
 
+    /// For each merge instruction or none, with each kind of terminator: whether some block has both.
+    pub fn features(&self, circuit: &mut Circuit) -> Vec<Bit> {
+        let terminators = [EXIT..BRANCH, BRANCH..CONDITIONAL, CONDITIONAL..SWITCH, SWITCH..self.forms()];
+        let feature = |(kind, forms): (usize, Range<usize>)| {
+            let cases = (0..self.size.blocks).cartesian_product(forms);
+            let cases =
+                cases.map(|(block, form)| circuit.and(self.form(block, kind), self.form(block, form))).collect_vec();
+            circuit.any(cases)
+        };
+        (PLAIN..EXIT).cartesian_product(terminators).map(feature).collect()
+    }
+
     /// One bit for each operand that a CFG can have.
     pub fn edges(&self, circuit: &mut Circuit) -> Vec<Bit> {
         (0..self.size.blocks)

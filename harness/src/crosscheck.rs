@@ -14,12 +14,8 @@ use crate::{HarnessError, Outcome, Validator, Verdict};
 
 const BATCH: usize = 256;
 
-/// The valid CFGs, or those that break one rule and no other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Class<'r> {
-    Valid,
-    Breaks(&'r str),
-}
+/// The CFGs that break these rules and no others. With none, the valid ones.
+pub type Class<'r> = &'r [&'r str];
 
 /// What was put to the validators of one class at one number of blocks.
 #[derive(Clone, Debug)]
@@ -52,10 +48,12 @@ pub struct Survey<'r> {
 
 pub struct Crosscheck<'r> {
     pub rules: &'r RuleSet,
+    /// The rules that each class breaks, in the order of the rule set.
+    pub classes: &'r [Vec<&'r str>],
     /// Further formulas that each CFG must meet.
     pub constraints: Vec<TermId>,
     pub validators: &'r [Validator],
-    /// How many of each rule's violations to try at each size; `None` for all.
+    /// How many CFGs of each invalid class to try at each size; `None` for all.
     pub cap: Option<usize>,
     pub seed: u64,
 }
@@ -81,11 +79,10 @@ impl<'r> Crosscheck<'r> {
         search: &Search,
         progress: impl Fn(usize) + Sync,
     ) -> Result<Survey<'r>, HarnessError> {
-        let classes = [Class::Valid].into_iter().chain(self.rules.rules.iter().map(|rule| Class::Breaks(&rule.name)));
-        let questions = classes.map(|class| self.questions(book, class)).collect_vec();
+        let questions = self.classes.iter().map(|class| self.questions(book, class)).collect_vec();
         let search = &Search { stop: search.stop.inner(), ..search.clone() };
         let (submit, submitted) = sync_channel::<(Class, Vec<Layouts>)>(2 * search.jobs);
-        let (submitted, findings) = (Mutex::new(submitted), Findings::default());
+        let (submitted, findings, skipped) = (Mutex::new(submitted), Findings::default(), Mutex::new(Vec::new()));
         let judge = || {
             let mut sessions = self.validators.iter().map(Validator::session).collect_vec();
             let mut result = Ok(());
@@ -101,6 +98,9 @@ impl<'r> Crosscheck<'r> {
                             search.stop.raise();
                         }
                     }
+                }
+                if search.stop.is_raised() {
+                    skipped.lock().expect("nothing panics under this lock").push((class, cfgs[0][0].block_count()));
                 }
                 progress(cfgs.len());
             }
@@ -121,17 +121,18 @@ impl<'r> Crosscheck<'r> {
         let findings = findings.sorted_by_key(|finding| finding.witness.size()).collect_vec();
         for Finding { witness, class, .. } in &findings {
             let broken = Evaluator::new(book, witness, search.scope.env).broken(self.rules);
-            assert_eq!(broken, class.broken(), "the evaluator and the encoder disagree on {witness}");
+            assert_eq!(broken, *class, "the evaluator and the encoder disagree on {witness}");
         }
         // What was submitted shortly before a stop may not have been judged.
-        let stopped = search.stop.is_raised();
-        coverage.iter_mut().for_each(|covered| covered.in_full &= !stopped);
-        Ok(Survey { findings, coverage, stopped })
+        let skipped = skipped.into_inner().expect("nothing panics under this lock");
+        let planned = search.scope.blocks.clone().count() * questions.len();
+        coverage.truncate(coverage.iter().take_while(|covered| !skipped.contains(&(covered.class, covered.blocks))).count());
+        Ok(Survey { findings, stopped: coverage.len() < planned, coverage })
     }
 
     fn questions(&self, book: &mut Rulebook, class: Class<'r>) -> Questions<'r> {
-        let all = Question::violating(book, self.rules, class.broken()).and(book, self.constraints.clone());
-        let broken = class.broken().iter().filter_map(|name| self.rules.rule(name));
+        let all = Question::violating(book, self.rules, class).and(book, self.constraints.clone());
+        let broken = class.iter().filter_map(|name| self.rules.rule(name));
         let nearly = broken.map(|rule| book.terms.nearly(rule.formula)).collect_vec();
         Questions { class, near_misses: all.clone().and(book, nearly), all }
     }
@@ -155,7 +156,7 @@ impl<'r> Crosscheck<'r> {
             }
             ControlFlow::Continue(())
         };
-        let in_full = match self.cap.filter(|_| class != Class::Valid) {
+        let in_full = match self.cap.filter(|_| !class.is_empty()) {
             None => search.enumerate(book, all, |found| found.cfg(), submit)?.is_continue(),
             Some(cap) => {
                 let sample = |question, count| {
@@ -188,7 +189,7 @@ impl<'r> Crosscheck<'r> {
         let mut verdicts = verdicts.into_iter();
         let disagreements = cfgs.iter().flat_map(|layouts| {
             let judged =
-                layouts.iter().zip(&mut verdicts).filter(|(_, verdict)| !verdict.agrees(class == Class::Valid));
+                layouts.iter().zip(&mut verdicts).filter(|(_, verdict)| !verdict.agrees(class.is_empty()));
             judged.unique_by(|(_, verdict)| (verdict.outcome, verdict.cause())).collect_vec()
         });
         for (cfg, verdict) in disagreements {
@@ -201,16 +202,6 @@ impl<'r> Crosscheck<'r> {
                 *known = Finding { count: known.count, ..new };
             }
             known.count += 1;
-        }
-    }
-}
-
-impl<'r> Class<'r> {
-    /// The names of the rules that its CFGs break.
-    pub fn broken(&self) -> &[&'r str] {
-        match self {
-            Class::Valid => &[],
-            Class::Breaks(rule) => std::slice::from_ref(rule),
         }
     }
 }

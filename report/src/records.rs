@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::json;
-use spirv_bmc_harness::{Class, Finding, Verdict};
+use spirv_bmc_harness::{Finding, Verdict};
 use spirv_bmc_model::{BlockId, Cfg, Command, CommandKind, Env, Judgement, Rule};
 use spirv_bmc_modules::Subject;
 use spirv_bmc_search::{Difference, Standing};
@@ -66,8 +66,8 @@ fn names<'a>(rules: &[&'a Rule]) -> Vec<&'a str> {
 pub fn finding(finding: &Finding, env: Env) -> String {
     let fields = json!({
         "cfg": finding.witness.notation(),
-        "valid": finding.class == Class::Valid,
-        "rules": finding.class.broken(),
+        "valid": finding.class.is_empty(),
+        "rules": finding.class,
         "validator": finding.validator,
         "outcome": finding.verdict.outcome.name(),
         "message": finding.verdict.message,

@@ -24,10 +24,8 @@ fn verb(outcome: Outcome) -> &'static str {
 
 pub fn finding(Finding { validator, class, witness, verdict, count }: &Finding) -> String {
     let what = match class {
-        Class::Valid => counted(*count, "valid CFG"),
-        Class::Breaks(rule) => {
-            format!("{} that break{} only {rule}", counted(*count, "CFG"), if *count == 1 { "s" } else { "" })
-        }
+        [] => counted(*count, "valid CFG"),
+        rules => format!("{} breaking only {}", counted(*count, "CFG"), rules.join(" and ")),
     };
     let said = if verdict.message.is_empty() { String::new() } else { format!("  it says:  {}\n", verdict.message) };
     format!("{validator} {} {what}\n  smallest: {witness}\n{said}\n", verb(verdict.outcome))
@@ -35,12 +33,9 @@ pub fn finding(Finding { validator, class, witness, verdict, count }: &Finding) 
 
 /// How many CFGs of each class and size were tried, with `+` where the class has more.
 pub fn coverage(coverage: &[Coverage]) -> String {
-    let name = |class| match class {
-        Class::Valid => "valid",
-        Class::Breaks(rule) => rule,
-    };
+    let name = |class: Class| if class.is_empty() { "valid".into() } else { class.join(",") };
     let sizes = coverage.iter().map(|covered| covered.blocks).dedup().map(|blocks| format!("{blocks:>9} ")).join("");
-    let rows = coverage.iter().map(|covered| covered.class).unique_by(|&class| name(class)).map(|class| {
+    let rows = coverage.iter().map(|covered| covered.class).unique().map(|class| {
         let cells = coverage.iter().filter(|covered| covered.class == class);
         format!(
             "{:<36}{}",
@@ -53,7 +48,7 @@ pub fn coverage(coverage: &[Coverage]) -> String {
         .chain(rows)
         .map(|row| row.trim_end().to_string())
         .join("\n");
-    rows + "\nA number with + is a sample of its class; every other class was covered in full.\n"
+    rows + "\nA number with + is a sample of its class; any other number is its whole class.\n"
 }
 
 pub fn difference(difference: &Difference, subject: &Subject, sets: [&str; 2], verdicts: &[(&str, Verdict)]) -> String {

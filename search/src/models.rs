@@ -34,8 +34,17 @@ impl Models {
 
     /// Whether some assignment meets the demands, the added clauses and the assumptions.
     pub fn solve(&mut self, assumptions: &[Literal]) -> Result<bool, Stopped> {
+        self.loaded().solve(assumptions)
+    }
+
+    /// The same, but `None` if it is not easy to tell.
+    pub fn solve_briefly(&mut self, assumptions: &[Literal]) -> Result<Option<bool>, Stopped> {
+        self.loaded().solve_briefly(assumptions)
+    }
+
+    fn loaded(&mut self) -> &mut dyn Solver {
         self.writer.take().clauses().for_each(|clause| self.solver.add_clause(clause));
-        self.solver.solve(assumptions)
+        &mut *self.solver
     }
 
     /// A CFG that meets the assumptions, if there is one.
@@ -57,6 +66,10 @@ impl Models {
     /// A literal that equals one of the problem's extras.
     pub fn extra(&mut self, bit: Bit) -> Literal {
         self.writer.literal(&self.problem.circuit, bit)
+    }
+
+    pub fn prefer(&mut self, literal: Literal) {
+        self.solver.prefer(literal);
     }
 
     pub fn fresh_variable(&mut self) -> Literal {

@@ -26,6 +26,8 @@ pub enum Extras<'a> {
     Formulas(&'a [TermId]),
     /// For each number from 0, whether the CFG has that many edges at least.
     EdgeCounts,
+    /// Whether the CFG has each kind of block.
+    Features,
 }
 
 impl Problem {
@@ -49,11 +51,13 @@ impl Problem {
             let demand = bit(&mut encoder, demand)?;
             encoder.circuit.demand(demand);
         }
-        let extras = if let Extras::EdgeCounts = extras {
-            let edges = space.edges(&mut encoder.circuit);
-            encoder.circuit.tally(edges)
-        } else {
-            optional.iter().map(|&formula| bit(&mut encoder, formula)).collect::<Result<_, _>>()?
+        let extras = match extras {
+            Extras::EdgeCounts => {
+                let edges = space.edges(&mut encoder.circuit);
+                encoder.circuit.tally(edges)
+            }
+            Extras::Features => space.features(&mut encoder.circuit),
+            _ => optional.iter().map(|&formula| bit(&mut encoder, formula)).collect::<Result<_, _>>()?,
         };
         Ok(Arc::new(Problem { space, circuit: encoder.circuit, extras }))
     }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use fastrand::Rng;
 use itertools::Itertools;
 use rustc_hash::{FxHashSet, FxSeededState};
-use spirv_bmc_encoder::{Input, Space};
+use spirv_bmc_encoder::Input;
 use spirv_bmc_model::{Cfg, Rulebook};
-use spirv_bmc_solver_glue::{Literal, Stopped, Workload};
+use spirv_bmc_solver_glue::{Stopped, Workload};
 
 use crate::enumerate::Found;
 use crate::models::{Models, literal};
@@ -57,7 +57,7 @@ impl Search {
     pub fn sample(&self, book: &Rulebook, question: &Question, sampling: Sampling) -> Result<Sample, Stopped> {
         let mut strata = Vec::new();
         for size in self.scope.sizes() {
-            let problem = Problem::new(book, question, Extras::None, size, self)?;
+            let problem = Problem::new(book, question, Extras::Features, size, self)?;
             strata.push((self.uniform(&problem, sampling)?, problem));
         }
         let population = strata.iter().map(|(uniform, _)| uniform.as_ref().map(|(_, population)| population)).sum();
@@ -118,7 +118,7 @@ impl Search {
                 let mut models = Models::new(problem, Workload::Enumerating, search);
                 earlier.iter().for_each(|inputs| models.exclude(inputs, None));
                 let mut chunk = Vec::new();
-                while chunk.len() < CHUNK.min(missing - first) && models.grant(wishes(&space, &mut random))? {
+                while chunk.len() < CHUNK.min(missing - first) && draw_one(problem, &mut models, &mut random)? {
                     chunk.push(models.true_inputs(0..space.input_count()));
                     models.exclude(&graph(&chunk[chunk.len() - 1]), None);
                 }
@@ -132,26 +132,40 @@ impl Search {
     }
 }
 
-/// A random merge instruction and terminator for some blocks, and a few random operands.
-fn wishes(space: &Space, random: &mut Rng) -> Vec<Literal> {
-    let choices = (0..space.size.blocks).flat_map(|block| space.choices(block).into_iter().enumerate());
-    let mut wishes = Vec::new();
-    for (place, choice) in choices {
-        if random.f32() < if place < 2 { 0.5 } else { 0.125 } {
-            wishes.push(literal(choice[random.usize(..choice.len())]));
-        }
+/// Finds a model that leans to random blocks and grants random wishes: for or against each kind
+/// of block, so that rare mixes of kinds come up, and for a few parts of particular blocks.
+fn draw_one(problem: &Problem, models: &mut Models, random: &mut Rng) -> Result<bool, Stopped> {
+    const FIRM_CHOICES: usize = 3;
+    let mut leanings = Vec::new();
+    for (place, choice) in
+        (0..problem.space.size.blocks).flat_map(|block| problem.space.choices(block).into_iter().enumerate())
+    {
+        // Too many headers or labels would leave the solver with few blocks to name.
+        let chosen = match place {
+            0 | 1 if random.bool() => random.usize(..choice.len().min(1 + 2 * place)),
+            _ => random.usize(..choice.len()),
+        };
+        choice.iter().enumerate().for_each(|(option, &input)| {
+            models.prefer(if option == chosen { literal(input) } else { -literal(input) })
+        });
+        leanings.push(literal(choice[chosen]));
     }
+    let mut wishes = problem
+        .extras
+        .iter()
+        .map(|&feature| models.extra(if random.bool() { feature } else { !feature }))
+        .collect_vec();
     random.shuffle(&mut wishes);
-    wishes
-}
-
-impl Models {
-    /// Finds a model, giving up the last of any wishes that conflict.
-    fn grant(&mut self, mut wishes: Vec<Literal>) -> Result<bool, Stopped> {
-        while !self.solve(&wishes)? {
-            let Some(last) = wishes.iter().rposition(|&wish| self.blames(wish)) else { return Ok(false) };
-            wishes.remove(last);
+    wishes.extend(random.choose_multiple(leanings, FIRM_CHOICES));
+    while !wishes.is_empty() {
+        match models.solve_briefly(&wishes)? {
+            Some(true) => return Ok(true),
+            Some(false) => match wishes.iter().rposition(|&wish| models.blames(wish)) {
+                Some(last) => _ = wishes.remove(last),
+                None => return Ok(false),
+            },
+            None => wishes.truncate(wishes.len() / 2),
         }
-        Ok(true)
     }
+    models.solve(&[])
 }

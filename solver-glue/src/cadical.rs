@@ -53,6 +53,11 @@ impl Solver for Cadical {
         }
     }
 
+    fn solve_briefly(&mut self, assumptions: &[Literal]) -> Result<Option<bool>, Stopped> {
+        self.solver.limit("conflicts", 30);
+        self.solve(assumptions).map(Some).or_else(|Stopped| self.stop.check().map(|()| None))
+    }
+
     fn holds(&mut self, literal: Literal) -> bool {
         (self.solver.val(literal.abs()) > 0) == (literal > 0)
     }

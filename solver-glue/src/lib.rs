@@ -49,6 +49,11 @@ pub trait Solver {
     /// Whether the clauses have a model in which the assumptions hold.
     fn solve(&mut self, assumptions: &[Literal]) -> Result<bool, Stopped>;
 
+    /// The same, but `None` if that takes more than a few conflicts. A solver may try for longer.
+    fn solve_briefly(&mut self, assumptions: &[Literal]) -> Result<Option<bool>, Stopped> {
+        self.solve(assumptions).map(Some)
+    }
+
     /// After a model was found: whether the literal holds in it.
     fn holds(&mut self, literal: Literal) -> bool;
 

@@ -5,7 +5,7 @@ use spirv_bmc_model::Rulebook;
 use spirv_bmc_report::text::counted;
 use spirv_bmc_report::{records, text};
 
-use crate::options::{RulesOption, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, conclude, load_rules};
+use crate::options::{RulesOption, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, conclude, find_rules, load_rules};
 use crate::output::{self, Format};
 use crate::{Status, terminal};
 
@@ -21,8 +21,11 @@ pub struct Arguments {
     constraints: WhereOption,
     #[command(flatten)]
     validators: ValidatorOptions,
+    /// Try only CFGs that break just these rules [default: the valid ones, and each rule alone]
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    violate: Vec<String>,
     /// How many lone violations to try for each rule and number of blocks
-    #[arg(long, value_name = "N", default_value_t = 1000)]
+    #[arg(long, value_name = "N", default_value_t = 500)]
     cap: usize,
     /// Try every lone violation
     #[arg(long, conflicts_with = "cap")]
@@ -42,7 +45,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let search = arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?;
     let env = search.scope.env;
     let validators = arguments.validators.open(arguments.scope.env.target(env), env.mode)?;
+    let classes = match find_rules(&rules, &arguments.violate)? {
+        violated if violated.is_empty() => [violated].into_iter().chain(rules.rules.iter().map(|rule| vec![&*rule.name])).collect(),
+        violated => vec![violated],
+    };
     let crosscheck = Crosscheck {
+        classes: &classes,
         rules: &rules,
         constraints: arguments.constraints.resolve(&mut book, &rules)?,
         validators: &validators,

@@ -9,7 +9,7 @@ use spirv_bmc_report::text::counted;
 use spirv_bmc_search::{Found, Question, Sampling, Search, Stopped};
 
 use crate::options::{
-    ProofOptions, RulesOption, ScopeOptions, SolverOptions, WhereOption, conclude, find_rule, load_rules,
+    ProofOptions, RulesOption, ScopeOptions, SolverOptions, WhereOption, conclude, find_rules, load_rules,
 };
 use crate::output::{self, Format, OutputOptions, Writer};
 use crate::{Status, terminal};
@@ -59,8 +59,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Status> {
     let mut book = Rulebook::default();
     let rules = load_rules(&mut book, &arguments.rules.rules)?;
-    let violated: Vec<_> =
-        arguments.violate.iter().map(|name| find_rule(&rules, name).map(|rule| &*rule.name)).try_collect()?;
+    let violated = find_rules(&rules, &arguments.violate)?;
     let constraints = arguments.constraints.resolve(&mut book, &rules)?;
     let question = if arguments.invalid {
         Question::invalid(&mut book, &rules)
