@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use spirv_bmc_model::{RegionFinder, Rulebook, Violation};
+use spirv_bmc_model::{RegionFinder, Violation};
 use spirv_bmc_modules::{Skeleton, Subject};
 use spirv_bmc_report::{Drawing, records};
 use tempfile::NamedTempFile;
@@ -56,21 +56,16 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(book: &mut Rulebook, format: Format, env: EnvOptions) -> Writer {
-        Writer { format, env, regions: format.is_drawing().then(|| RegionFinder::new(book)) }
+    pub fn new(format: Format, env: EnvOptions) -> Writer {
+        Writer { format, env, regions: format.is_drawing().then(RegionFinder::default) }
     }
 
     /// A drawing marks the violations.
-    pub fn write(&self, book: &Rulebook, subject: &Subject, violations: &[Violation]) -> Result<Vec<u8>> {
+    pub fn write(&self, subject: &Subject, violations: &[Violation]) -> Result<Vec<u8>> {
         let Subject { cfg, env, .. } = subject;
         let skeleton = || Skeleton::new(cfg, self.env.target(*env), env.mode);
-        let drawing = || {
-            Drawing::new(
-                subject,
-                || self.regions.iter().flat_map(|finder| finder.find(book, cfg)).collect(),
-                violations,
-            )
-        };
+        let drawing =
+            || Drawing::new(subject, || self.regions.iter().flat_map(|finder| finder.find(cfg)).collect(), violations);
         Ok(match self.format {
             Format::Text | Format::Cfg => (cfg.notation() + "\n").into(),
             Format::Jsonl => records::cfg(cfg, *env).into(),

@@ -126,7 +126,9 @@ impl<'r> Crosscheck<'r> {
         // What was submitted shortly before a stop may not have been judged.
         let skipped = skipped.into_inner().expect("nothing panics under this lock");
         let planned = search.scope.blocks.clone().count() * questions.len();
-        coverage.truncate(coverage.iter().take_while(|covered| !skipped.contains(&(covered.class, covered.blocks))).count());
+        coverage.truncate(
+            coverage.iter().take_while(|covered| !skipped.contains(&(covered.class, covered.blocks))).count(),
+        );
         Ok(Survey { findings, stopped: coverage.len() < planned, coverage })
     }
 
@@ -188,8 +190,7 @@ impl<'r> Crosscheck<'r> {
     ) {
         let mut verdicts = verdicts.into_iter();
         let disagreements = cfgs.iter().flat_map(|layouts| {
-            let judged =
-                layouts.iter().zip(&mut verdicts).filter(|(_, verdict)| !verdict.agrees(class.is_empty()));
+            let judged = layouts.iter().zip(&mut verdicts).filter(|(_, verdict)| !verdict.agrees(class.is_empty()));
             judged.unique_by(|(_, verdict)| (verdict.outcome, verdict.cause())).collect_vec()
         });
         for (cfg, verdict) in disagreements {

@@ -6,6 +6,7 @@
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use crate::{Env, Mode};
@@ -24,7 +25,7 @@ pub fn saturate(value: i64) -> i32 {
     value.clamp(-1_000_000_000, 1_000_000_000) as i32
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TermId(u32);
 
 impl TermId {
@@ -34,7 +35,7 @@ impl TermId {
 }
 
 /// A bound variable, numbered above every variable that is free where it is bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Var(pub u8);
 
 impl Var {
@@ -43,7 +44,7 @@ impl Var {
 }
 
 /// The relations that a CFG supplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Base {
     Block,
     EntryBlock,
@@ -59,7 +60,7 @@ pub enum Base {
 }
 
 /// The facts that an environment supplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Flag {
     Shader,
     MaximalReconvergence,
@@ -76,7 +77,7 @@ impl Flag {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Unary {
     Transpose,
     Closure,
@@ -92,7 +93,7 @@ pub enum Unary {
     OnCycles,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Binary {
     Union,
     Intersection,
@@ -107,14 +108,14 @@ pub enum Binary {
 }
 
 /// A variable, the set that it ranges over, and the term in which it is bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Binder {
     pub var: Var,
     pub domain: TermId,
     pub body: TermId,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     Base(Base),
     Var(Var),
@@ -141,7 +142,7 @@ pub enum Op {
 }
 
 impl Op {
-    fn children(&self) -> SmallVec<[TermId; 4]> {
+    pub(crate) fn children(&self) -> SmallVec<[TermId; 4]> {
         match *self {
             Op::Base(_) | Op::Var(_) | Op::Empty | Op::Number(_) | Op::Flag(_) => smallvec![],
             Op::Unary(_, a) | Op::Not(a) | Op::Some(a) | Op::Lone(a) => smallvec![a],
@@ -153,7 +154,7 @@ impl Op {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Term {
     pub op: Op,
     /// Bit `v` is set when `Var(v)` is free.
@@ -165,10 +166,14 @@ pub struct Term {
 }
 
 /// A store of terms.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Terms {
     terms: Vec<Term>,
+    /// Only for sharing equal terms, which a store that was read back has no use for.
+    #[serde(skip)]
     ids: FxHashMap<Op, TermId>,
+    /// What the text calls the variable of each `Exists` term over blocks.
+    pub(crate) variable_names: FxHashMap<TermId, Box<str>>,
 }
 
 impl Index<TermId> for Terms {
@@ -284,11 +289,19 @@ impl Terms {
     pub(crate) fn some(&mut self, relation: TermId) -> TermId {
         match self[relation].op {
             Op::Binary(Binary::Union, left, right) => {
-                let parts = [self.some(left), self.add(Op::Some(right))];
+                let parts = [self.some(left), self.some_unsplit(right)];
                 self.or(parts)
             }
-            _ => self.add(Op::Some(relation)),
+            _ => self.some_unsplit(relation),
         }
+    }
+
+    fn some_unsplit(&mut self, relation: TermId) -> TermId {
+        let Op::Binary(Binary::Difference, left, right) = self[relation].op else {
+            return self.add(Op::Some(relation));
+        };
+        let covered = self.subset(left, right);
+        self.not(covered)
     }
 
     pub(crate) fn equal(&mut self, left: TermId, right: TermId) -> TermId {

@@ -15,22 +15,25 @@ pub struct Region {
 }
 
 pub struct RegionFinder {
+    book: Rulebook,
     kinds: [(&'static str, TermId); 4],
 }
 
-impl RegionFinder {
-    pub fn new(book: &mut Rulebook) -> RegionFinder {
+impl Default for RegionFinder {
+    fn default() -> RegionFinder {
+        let mut book = Rulebook::default();
         let theory = book.spirv().theory;
         let kinds = [("case", "cases"), ("continue", "continues"), ("loop", "loops"), ("selection", "selections")];
-        RegionFinder {
-            kinds: kinds
-                .map(|(kind, name)| (kind, book.block_relation(&theory, name).expect("`constructs` defines it"))),
-        }
+        let kinds =
+            kinds.map(|(kind, name)| (kind, book.block_relation(&theory, name).expect("`constructs` defines it")));
+        RegionFinder { book, kinds }
     }
+}
 
+impl RegionFinder {
     /// Largest first, and of two with the same blocks the outer one first.
-    pub fn find(&self, book: &Rulebook, cfg: &Cfg) -> Vec<Region> {
-        let mut evaluator = Evaluator::new(book, cfg, Env::default());
+    pub fn find(&self, cfg: &Cfg) -> Vec<Region> {
+        let mut evaluator = Evaluator::new(&self.book, cfg, Env::default());
         let mut regions = Vec::new();
         for (kind, relation) in self.kinds {
             regions.extend(evaluator.rows(relation).into_iter().map(|(owner, blocks)| {

@@ -125,6 +125,7 @@ impl<'a> Reader<'a> {
             (Op::ExecutionMode, [entry_point, "MaximallyReconvergesKHR"]) => {
                 Instruction::MaximallyReconverges(self.id(entry_point)?)
             }
+            (Op::EntryPoint, [_, function, ..]) => Instruction::EntryPoint(self.id(function)?),
             (Op::Function, [_, _, _]) => Instruction::Function(self.id(result?)?),
             (Op::FunctionCall, [_, callee, ..]) => Instruction::Call(self.id(callee)?),
             (Op::Label, []) => Instruction::Label(self.id(result?)?),

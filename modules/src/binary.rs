@@ -115,6 +115,7 @@ impl<'a> Reader<'a> {
             Op::ExecutionMode if *operands.get(1)? == ExecutionMode::MaximallyReconvergesKHR as u32 => {
                 Instruction::MaximallyReconverges(Id(operands[0]))
             }
+            Op::EntryPoint => Instruction::EntryPoint(Id(*operands.get(1)?)),
             Op::Function => Instruction::Function(Id(*operands.get(1)?)),
             Op::FunctionCall => Instruction::Call(Id(*operands.get(2)?)),
             Op::Label => Instruction::Label(Id(*operands.iter().exactly_one().ok()?)),

@@ -62,6 +62,7 @@ pub enum Instruction {
     MemoryModel {
         is_opencl: bool,
     },
+    EntryPoint(Id),
     MaximallyReconverges(Id),
     Function(Id),
     Call(Id),
@@ -143,6 +144,9 @@ pub struct Lifter {
     declares_shader: bool,
     is_opencl: bool,
     reconverging: Vec<Id>,
+    /// Entry points and callees, each where it is named.
+    needed: Vec<(Id, Place)>,
+    defined: FxHashSet<Id>,
     calls: FxHashMap<Id, Vec<Id>>,
     functions: Vec<(Id, Function)>,
     open: Option<OpenFunction>,
@@ -160,7 +164,9 @@ impl Lifter {
                 Instruction::Capability(capability) => self.declares_shader |= capability.is_some_and(implies_shader),
                 Instruction::MemoryModel { is_opencl } => self.is_opencl = is_opencl,
                 Instruction::MaximallyReconverges(entry_point) => self.reconverging.push(entry_point),
+                Instruction::EntryPoint(id) => self.needed.push((id, place)),
                 Instruction::Function(id) => {
+                    self.defined.insert(id);
                     self.open = Some(OpenFunction {
                         id,
                         start: place,
@@ -205,6 +211,7 @@ impl Lifter {
             (other, Some(block)) => {
                 if let Instruction::Call(callee) = other {
                     self.calls.entry(function.id).or_default().push(callee);
+                    self.needed.push((callee, place.clone()));
                 }
                 block.last = Some(place);
             }
@@ -215,6 +222,12 @@ impl Lifter {
     pub fn finish(mut self, version: Option<Version>, encoding: &impl Encoding) -> Result<Module, ReadError> {
         if let Some(function) = &self.open {
             return fail(&function.start, format!("the module ends inside function {}", encoding.name(function.id)));
+        }
+        if let Some((id, place)) = self.needed.iter().find(|(id, _)| !self.defined.contains(id)) {
+            return fail(
+                place,
+                format!("the module lacks its entry point or callee {}; is it cut short?", encoding.name(*id)),
+            );
         }
         let mut reconverging = FxHashSet::default();
         while let Some(function) = self.reconverging.pop() {

@@ -28,26 +28,29 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let mut book = Rulebook::default();
     let judge = match &*arguments.rules.rules {
-        "spirv" => Judge::with_readings(&mut book),
-        other => Judge::new(load_rules(&mut book, other)?),
+        "spirv" => postcard::from_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/judge")))?,
+        other => {
+            let mut book = Rulebook::default();
+            let rules = load_rules(&mut book, other)?;
+            Judge::new(book, rules)
+        }
     };
     let format = arguments.output.format(arguments.format, Format::Svg, Format::Text);
     if matches!(format, Format::Cfg | Format::Spv | Format::Spvasm) {
         bail!("a verdict is written as text, jsonl, dot or svg; `convert` writes modules");
     }
-    let writer = Writer::new(&mut book, format, arguments.env);
+    let writer = Writer::new(format, arguments.env);
     let painter = Painter { colour: arguments.output.output.is_none() && terminal::painter(&std::io::stdout()).colour };
     let mut sink = arguments.output.sink(format)?;
 
     let work = |subject: Subject| {
         let judgement =
-            if subject.is_too_deep() { Judgement::default() } else { judge.judge(&book, &subject.cfg, subject.env) };
+            if subject.is_too_deep() { Judgement::default() } else { judge.judge(&subject.cfg, subject.env) };
         let shown = match format {
             Format::Text => painter.verdict(&subject, &judgement).into(),
             Format::Jsonl => records::verdict(&subject, &judgement).into(),
-            _ => writer.write(&book, &subject, &judgement.violations)?,
+            _ => writer.write(&subject, &judgement.violations)?,
         };
         Ok((shown, judgement.violations.is_empty() && subject.breaches.is_empty()))
     };

@@ -65,9 +65,8 @@ impl Reporter<'_> {
             Format::Text => described.into(),
             Format::Jsonl => records::difference(difference, subject, self.names, verdicts).into(),
             _ => self.writer.write(
-                book,
                 subject,
-                &Evaluator::new(book, &subject.cfg, subject.env).violations(self.sets[1 - difference.valid_in]),
+                &Evaluator::new(book, &subject.cfg, subject.env).violations(&self.sets[1 - difference.valid_in].rules),
             )?,
         })
     }
@@ -76,11 +75,7 @@ impl Reporter<'_> {
 pub fn run(arguments: Arguments) -> Result<Status> {
     let mut book = Rulebook::default();
     let sets = [&load_rules(&mut book, &arguments.a)?, &load_rules(&mut book, &arguments.b)?];
-    let writer = Writer::new(
-        &mut book,
-        arguments.output.format(arguments.format, Format::Svg, Format::Text),
-        arguments.scope.env,
-    );
+    let writer = Writer::new(arguments.output.format(arguments.format, Format::Svg, Format::Text), arguments.scope.env);
     let (sink, also_print) = (arguments.output.sink(writer.format)?, arguments.output.output.is_some());
     let reporter = Reporter { sets, names: [&arguments.a, &arguments.b], writer, sink, also_print };
     if arguments.on.is_empty() {

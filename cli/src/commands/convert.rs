@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use spirv_bmc_model::Rulebook;
 
 use crate::options::{EnvOptions, JobOptions};
 use crate::output::{Format, OutputOptions, Writer};
@@ -24,11 +23,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let mut book = Rulebook::default();
-    let writer =
-        Writer::new(&mut book, arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.env);
+    let writer = Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.env);
     let mut sink = arguments.output.sink(writer.format)?;
-    let work = |subject| writer.write(&book, &subject, &[]);
+    let work = |subject| writer.write(&subject, &[]);
     let tally = inputs::each(&arguments.paths, arguments.env.overrides(), arguments.jobs.jobs, work, |written| {
         sink.put(&written)
     })?;

@@ -5,7 +5,9 @@ use spirv_bmc_model::Rulebook;
 use spirv_bmc_report::text::counted;
 use spirv_bmc_report::{records, text};
 
-use crate::options::{RulesOption, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, conclude, find_rules, load_rules};
+use crate::options::{
+    RulesOption, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, conclude, find_rules, load_rules,
+};
 use crate::output::{self, Format};
 use crate::{Status, terminal};
 
@@ -46,7 +48,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let env = search.scope.env;
     let validators = arguments.validators.open(arguments.scope.env.target(env), env.mode)?;
     let classes = match find_rules(&rules, &arguments.violate)? {
-        violated if violated.is_empty() => [violated].into_iter().chain(rules.rules.iter().map(|rule| vec![&*rule.name])).collect(),
+        violated if violated.is_empty() => {
+            [violated].into_iter().chain(rules.rules.iter().map(|rule| vec![&*rule.name])).collect()
+        }
         violated => vec![violated],
     };
     let crosscheck = Crosscheck {

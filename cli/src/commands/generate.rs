@@ -70,7 +70,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let search = arguments.proofs.apply(arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
     let search = Search { ordered: arguments.limit.is_some() || arguments.output.output.is_some(), ..search };
 
-    let Ok((found, is_all)) = produce(&arguments, &mut book, &rules, &question, &search)? else {
+    let Ok((found, is_all)) = produce(&arguments, &book, &rules, &question, &search)? else {
         return Ok(conclude(&search, false));
     };
     if arguments.count {
@@ -96,14 +96,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 /// How many CFGs were found, and whether there are no others.
 fn produce(
     arguments: &Arguments,
-    book: &mut Rulebook,
+    book: &Rulebook,
     rules: &RuleSet,
     question: &Question,
     search: &Search,
 ) -> Result<Result<(usize, bool), Stopped>> {
-    let writer =
-        Writer::new(book, arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.scope.env);
-    let (book, env, mut sink) = (&*book, search.scope.env, arguments.output.sink(writer.format)?);
+    let writer = Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.scope.env);
+    let (env, mut sink) = (search.scope.env, arguments.output.sink(writer.format)?);
     let render = |cfg: Cfg| {
         let subject = Subject::bare(cfg, env);
         let evaluator = || Evaluator::new(book, &subject.cfg, env);
@@ -115,8 +114,8 @@ fn produce(
                 subject.cfg
             );
         }
-        let violations = if writer.format.is_drawing() { evaluator().violations(rules) } else { Vec::new() };
-        if arguments.count { Ok(Vec::new()) } else { writer.write(book, &subject, &violations) }
+        let violations = if writer.format.is_drawing() { evaluator().violations(&rules.rules) } else { Vec::new() };
+        if arguments.count { Ok(Vec::new()) } else { writer.write(&subject, &violations) }
     };
 
     let limit = arguments.limit.unwrap_or(usize::MAX);

@@ -48,8 +48,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     );
     let mut book = Rulebook::default();
     let rules = load_rules(&mut book, &arguments.rules.rules)?;
-    let writer =
-        Writer::new(&mut book, arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.env);
+    let writer = Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.env);
     let mut sink = arguments.output.sink(writer.format)?;
     let stop = terminal::stop_signal(None)?;
 
@@ -69,7 +68,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         );
     };
     let subject = Subject::bare(cfg, original.env);
-    sink.put(&writer.write(&book, &subject, &Evaluator::new(&book, &subject.cfg, subject.env).violations(&rules))?)?;
+    sink.put(&writer.write(&subject, &Evaluator::new(&book, &subject.cfg, subject.env).violations(&rules.rules))?)?;
     sink.finish()?;
     let (before, after) = (original.cfg.block_count(), counted(subject.cfg.block_count(), "block"));
     terminal::say(format!("reduced from {before} to {after} ({}); it still {kept}", subject.env));

@@ -21,7 +21,6 @@ const CLOSED: Stamp = 1;
 
 /// Judges one CFG. What rules and rule sets have in common is computed once.
 pub struct Evaluator<'a> {
-    book: &'a Rulebook,
     terms: &'a Terms,
     universe: Universe<'a>,
     env: Env,
@@ -30,18 +29,24 @@ pub struct Evaluator<'a> {
     /// Each term's last value, with the stamp of its innermost variable at the time. The outer
     /// variables cannot have changed while that stamp stands.
     values: Vec<(Stamp, Relation)>,
+    /// Of the closed formulas.
+    truths: Vec<Option<bool>>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(book: &'a Rulebook, cfg: &'a Cfg, env: Env) -> Self {
+        Evaluator::over(&book.terms, cfg, env)
+    }
+
+    pub(crate) fn over(terms: &'a Terms, cfg: &'a Cfg, env: Env) -> Self {
         Evaluator {
-            book,
-            terms: &book.terms,
+            terms,
             universe: Universe::new(cfg),
             env,
             bindings: [(0, NEVER); Var::LIMIT],
             latest: CLOSED,
-            values: vec![(NEVER, Relation::EMPTY); book.terms.count()],
+            values: vec![(NEVER, Relation::EMPTY); terms.count()],
+            truths: vec![None; terms.count()],
         }
     }
 
@@ -52,7 +57,16 @@ impl<'a> Evaluator<'a> {
         itertools::sorted(relation.rows().map(|(atom, row)| (self.universe.block(atom), blocks(row.set())))).collect()
     }
 
+    #[inline]
     pub fn holds(&mut self, formula: TermId) -> bool {
+        if self.terms[formula].free != 0 {
+            return self.decide(formula);
+        }
+        let truth = self.truths[formula.index()].unwrap_or_else(|| self.decide(formula));
+        *self.truths[formula.index()].insert(truth)
+    }
+
+    fn decide(&mut self, formula: TermId) -> bool {
         let terms = self.terms;
         match terms[formula].op {
             Op::Flag(flag) => flag.holds_in(self.env),
@@ -63,37 +77,64 @@ impl<'a> Evaluator<'a> {
                 self.universe.all_go_forward(&edges)
             }
             Op::Subset(left, right) => {
-                let left = self.value(left);
-                left.is_empty() || left.is_subset(&self.value(right))
+                self.refresh(left).is_empty() || {
+                    let (left, right) = self.both(left, right);
+                    left.is_subset(right)
+                }
             }
-            Op::Some(relation) => !self.value(relation).is_empty(),
-            Op::Lone(relation) => self.value(relation).is_lone(),
+            Op::Some(relation) => !self.refresh(relation).is_empty(),
+            Op::Lone(relation) => self.refresh(relation).is_lone(),
             Op::Less(left, right) => self.sum(left) < self.sum(right),
-            Op::Exists(_) => !self.value(formula).is_empty(),
+            Op::Exists(_) => !self.refresh(formula).is_empty(),
             _ => unreachable!("the term was typed as a formula"),
         }
     }
 
     /// A relation's value. A quantified formula has one too, non-empty if it holds.
-    fn value(&mut self, id: TermId) -> Relation {
-        let term = &self.terms[id];
-        let stamp = match term.op {
-            Op::Var(var) => return Set::single(self.bindings[usize::from(var.0)].0).into(),
-            _ => term.free.checked_ilog2().map_or(CLOSED, |innermost| self.bindings[innermost as usize].1),
-        };
+    #[inline(always)]
+    fn refresh(&mut self, id: TermId) -> &Relation {
+        let innermost = self.terms[id].free.checked_ilog2();
+        let stamp = innermost.map_or(CLOSED, |innermost| self.bindings[innermost as usize].1);
         if self.values[id.index()].0 != stamp {
-            self.values[id.index()] = (stamp, self.compute(&term.op));
+            self.recompute(id, stamp);
         }
-        self.values[id.index()].1.clone()
+        &self.values[id.index()].1
     }
 
+    #[inline(never)]
+    fn recompute(&mut self, id: TermId, stamp: Stamp) {
+        self.values[id.index()] = (stamp, self.compute(&self.terms[id].op));
+    }
+
+    fn value(&mut self, id: TermId) -> Relation {
+        self.refresh(id).clone()
+    }
+
+    /// `left` must be fresh. It may occur in `right` under other bindings, and so need it again.
+    #[inline]
+    fn both(&mut self, left: TermId, right: TermId) -> (&Relation, &Relation) {
+        self.refresh(right);
+        self.refresh(left);
+        (&self.values[left.index()].1, &self.values[right.index()].1)
+    }
+
+    #[inline(always)]
     fn compute(&mut self, op: &Op) -> Relation {
         match *op {
             Op::Base(base) => self.universe.base(base),
+            Op::Var(var) => Set::single(self.bindings[usize::from(var.0)].0).into(),
             Op::Empty => Relation::EMPTY,
             Op::Number(number) => Set::single(number).into(),
             Op::Unary(op, inner) => self.unary(op, inner),
             Op::Binary(op, left, right) => self.binary(op, left, right),
+            _ => self.compute_binding(op),
+        }
+    }
+
+    /// Kept apart from `compute`, whose small stack frame is what makes it quick.
+    #[inline(never)]
+    fn compute_binding(&mut self, op: &Op) -> Relation {
+        match *op {
             Op::Choice(condition, then, otherwise) => {
                 let chosen = if self.holds(condition) { then } else { otherwise };
                 self.value(chosen)
@@ -131,9 +172,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn sum(&mut self, integers: TermId) -> i64 {
-        self.value(integers).set().atoms().map(i64::from).sum()
+        self.refresh(integers).set().atoms().map(i64::from).sum()
     }
 
+    #[inline(never)]
     fn unary(&mut self, op: Unary, inner: TermId) -> Relation {
         let inner = self.value(inner);
         match op {
@@ -153,29 +195,29 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    #[inline(always)]
     fn binary(&mut self, op: Binary, left_term: TermId, right_term: TermId) -> Relation {
         match op {
             Binary::Add => return integer(self.sum(left_term) + self.sum(right_term)),
             Binary::Subtract => return integer(self.sum(left_term) - self.sum(right_term)),
             _ => {}
         }
-        let left = self.value(left_term);
-        if left.is_empty() && op != Binary::Union {
-            return left;
+        let terms = self.terms;
+        match (op, self.refresh(left_term), &terms[right_term].op) {
+            (_, left, _) if left.is_empty() && op != Binary::Union => return Relation::EMPTY,
+            (Binary::Join, Relation::Set(_), &Op::Unary(Unary::Closure, edges)) => {
+                let (start, edges) = (self.value(left_term), self.value(edges));
+                return self.universe.reached(start.set(), &edges).into();
+            }
+            _ => {}
         }
-        if let (Binary::Join, Relation::Set(start), &Op::Unary(Unary::Closure, edges)) =
-            (op, &left, &self.terms[right_term].op)
-        {
-            let edges = self.value(edges);
-            return self.universe.reached(start, &edges).into();
-        }
-        let right = self.value(right_term);
+        let (left, right) = self.both(left_term, right_term);
         match op {
-            Binary::Union => left.union(&right),
-            Binary::Intersection => left.intersection(&right),
-            Binary::Difference => left.difference(&right),
-            Binary::Join => left.join(&right),
-            Binary::Product => left.product(&right),
+            Binary::Union => left.union(right),
+            Binary::Intersection => left.intersection(right),
+            Binary::Difference => left.difference(right),
+            Binary::Join => left.join(right),
+            Binary::Product => left.product(right),
             Binary::DomainRestriction => right.restrict_domain(left.set()),
             Binary::RangeRestriction => left.restrict_range(right.set()),
             Binary::Add | Binary::Subtract => unreachable!("handled above"),

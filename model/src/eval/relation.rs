@@ -20,22 +20,40 @@ pub struct Rows {
     atoms: Vec<Atom>,
     rows: Vec<Relation>,
     transposed: OnceCell<Relation>,
+    /// `place` for each atom from the first on, where that takes little more room than the rows.
+    places: OnceCell<Vec<u32>>,
 }
 
 impl Rows {
     /// The place of the first row whose atom is at least this.
+    #[inline]
     fn place(&self, atom: Atom) -> usize {
-        let (first, count) = (self.atoms[0], self.atoms.len());
-        if (self.atoms[count - 1] - first) as usize == count - 1 {
-            return (atom - first).clamp(0, count as Atom) as usize;
+        let (first, last, count) = (self.atoms[0], self.atoms[self.atoms.len() - 1], self.atoms.len());
+        let (offset, span) = (atom.wrapping_sub(first) as usize, (last - first) as usize + 1);
+        if atom <= first {
+            0
+        } else if atom > last {
+            count
+        } else if span == count {
+            offset
+        } else if count > 32 && span <= 16 * count {
+            let gaps = self
+                .atoms
+                .iter()
+                .tuple_windows()
+                .zip(1..)
+                .flat_map(|((low, high), place)| (*low..*high).map(move |_| place));
+            self.places.get_or_init(|| [0].into_iter().chain(gaps).collect())[offset] as usize
+        } else {
+            self.atoms.partition_point(|&own| own < atom)
         }
-        self.atoms.partition_point(|&own| own < atom)
     }
 
     fn iter(&self) -> impl Iterator<Item = (Atom, &Relation)> {
         self.atoms.iter().copied().zip(&self.rows)
     }
 
+    #[inline]
     fn get(&self, atom: Atom) -> Option<&Relation> {
         let place = self.place(atom);
         (self.atoms.get(place) == Some(&atom)).then(|| &self.rows[place])
@@ -88,13 +106,15 @@ impl Relation {
     pub fn from_rows(rows: impl IntoIterator<Item = (Atom, Relation)>) -> Relation {
         let rows = rows.into_iter();
         let expected = rows.size_hint().0;
-        let mut kept = (Vec::with_capacity(expected), Vec::with_capacity(expected));
-        kept.extend(rows.filter(|(_, row)| !row.is_empty()));
-        let (atoms, rows) = kept;
+        let (mut atoms, mut kept) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
+        for (atom, row) in rows.filter(|(_, row)| !row.is_empty()) {
+            atoms.push(atom);
+            kept.push(row);
+        }
         if atoms.is_empty() {
             Relation::EMPTY
         } else {
-            Relation::Rows(Rc::new(Rows { atoms, rows, transposed: OnceCell::new() }))
+            Relation::Rows(Rc::new(Rows { atoms, rows: kept, transposed: OnceCell::new(), places: OnceCell::new() }))
         }
     }
 
@@ -194,16 +214,31 @@ impl Relation {
         self.as_rows().map_or(self, |rows| rows.transposed.get_or_init(|| rows.transpose()))
     }
 
+    #[inline]
     pub fn join(&self, other: &Relation) -> Relation {
         match (self, other) {
-            (Relation::Set(Set::Empty), _) | (_, Relation::Set(Set::Empty)) => Relation::EMPTY,
             (Relation::Set(set), Relation::Rows(rows)) => match set.as_single() {
                 Some(atom) => rows.get(atom).cloned().unwrap_or(Relation::EMPTY),
-                None => Relation::union_all(rows.within(set).map(|(_, row)| row).collect()),
+                None => self.join_many(other),
             },
+            (Relation::Rows(rows), Relation::Set(set)) => match (rows.transposed.get(), set.as_single()) {
+                (Some(Relation::Rows(columns)), Some(atom)) => columns.get(atom).cloned().unwrap_or(Relation::EMPTY),
+                _ => self.join_many(other),
+            },
+            _ => self.join_many(other),
+        }
+    }
+
+    fn join_many(&self, other: &Relation) -> Relation {
+        match (self, other) {
+            (Relation::Set(Set::Empty), _) | (_, Relation::Set(Set::Empty)) => Relation::EMPTY,
+            (Relation::Set(set), Relation::Rows(rows)) => {
+                Relation::union_all(rows.within(set).map(|(_, row)| row).collect())
+            }
             (Relation::Rows(rows), Relation::Set(set)) if rows.is_binary() => {
-                // A question about one atom is seldom the last, so it pays for the index.
-                if set.as_single().is_some() || rows.transposed.get().is_some() {
+                // A question about a few atoms is seldom the last, so it pays for the index.
+                if set.runs().len() <= 64 && set.count() <= 1 + rows.atoms.len() / 4 || rows.transposed.get().is_some()
+                {
                     return other.join(self.transposed());
                 }
                 rows.iter()

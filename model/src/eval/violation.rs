@@ -39,9 +39,9 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The broken rules with their places, in the order of the rule set.
-    pub fn violations(&mut self, rules: &'a RuleSet) -> Vec<Violation<'a>> {
+    pub fn violations(&mut self, rules: &'a [Rule]) -> Vec<Violation<'a>> {
         let mut violations = Vec::new();
-        for rule in &rules.rules {
+        for rule in rules {
             if !self.holds(rule.formula) {
                 let mut witnesses = Vec::new();
                 self.explain(rule.formula, false, &mut Vec::new(), &mut witnesses);
@@ -76,7 +76,7 @@ impl<'a> Evaluator<'a> {
             }
             return;
         };
-        let name = self.book.block_variable(formula);
+        let name = self.terms.variable_names.get(&formula).map(|name| &**name);
         let mut atoms = self.value(domain).set().atoms().collect_vec();
         if name.is_some() {
             atoms.sort_by_key(|&atom| self.universe.block(atom));

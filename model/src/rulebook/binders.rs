@@ -84,7 +84,7 @@ impl Rulebook {
             let binder = self.terms.narrowed(Binder { var, domain, body });
             let term = self.terms.add(Op::Exists(binder));
             if member.columns[0] == Sort::Block {
-                self.variable_names.entry(term).or_insert_with(|| name.into());
+                self.terms.variable_names.entry(term).or_insert_with(|| name.into());
             }
             term
         })

@@ -35,8 +35,6 @@ pub struct Rulebook {
     /// The definitions being expanded, outermost first.
     expanding: Vec<usize>,
     depth: usize,
-    /// What the text calls the variable of each `Exists` term over blocks.
-    variable_names: FxHashMap<TermId, Box<str>>,
 }
 
 /// A module together with all that it opens.
@@ -64,7 +62,6 @@ impl Default for Rulebook {
             calls: FxHashMap::default(),
             expanding: Vec::new(),
             depth: 0,
-            variable_names: FxHashMap::default(),
         }
     }
 }
@@ -109,10 +106,5 @@ impl Rulebook {
         let expr = Expr { kind: ExprKind::Name(name.into()), span: Span::default() };
         let found = self.resolve(&expr, &mut Scope::of(&theory.root)).ok()?;
         (found.columns[..] == [Sort::Block; 2]).then_some(found.term)
-    }
-
-    /// The name of the variable that an `Exists` term binds, unless it ranges over integers.
-    pub(crate) fn block_variable(&self, exists: TermId) -> Option<&str> {
-        self.variable_names.get(&exists).map(|name| &**name)
     }
 }

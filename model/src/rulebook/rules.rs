@@ -1,6 +1,7 @@
 //! Rule sets: the named predicates that a module's `Valid` conjoins.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::calls::spine;
 use super::expressions::Resolved;
@@ -25,7 +26,7 @@ impl RuleSet {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
     pub name: String,
     pub summary: String,
@@ -41,7 +42,7 @@ pub struct Rule {
 }
 
 /// A rule fails because one of its variables does not (post-)dominate another.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DominanceClaim {
     pub post: bool,
     pub dominator: String,

@@ -1,0 +1,165 @@
+//! The rule language and the notation: what they mean, and what they say of bad text.
+
+use itertools::Itertools;
+use spirv_bmc_model::{BUILT_IN, Cfg, CommandKind, Env, Evaluator, RuleSet, Rulebook, Source, SourceError, cfg_lines};
+
+const SWITCH: &str = "sel(3) switch 3 1 1 2 | br 2 | br 3 | ret";
+
+fn load(book: &mut Rulebook, text: &str) -> Result<RuleSet, SourceError> {
+    let theory = book.open(Source::new("mine.als", text), &|_| None)?;
+    book.commands(&theory)?;
+    book.rule_set("mine", &theory)
+}
+
+fn broken(text: &str, cfg: &str) -> Vec<String> {
+    let mut book = Rulebook::default();
+    let rules = load(&mut book, text).unwrap_or_else(|error| panic!("{error}"));
+    Evaluator::new(&book, &cfg.parse().unwrap(), Env::default()).broken(&rules).into_iter().map(String::from).collect()
+}
+
+#[test]
+fn formulas_mean_what_they_mean_in_alloy() {
+    let truths = [
+        "#Block = 4 and #branch = 6 and #branches = 5",
+        "EntryBlock.branch[0] = EntryBlock.merge",
+        "let s = EntryBlock.branch | s.rest.first = s[2] and s.butlast.last = s[1] and s.lastIdx = 3",
+        "let s = EntryBlock.branch | s.idxOf[s[1]] = 1 and s.lastIdxOf[s[1]] = 2 and s.indsOf[s[1]] = 1 + 2",
+        "let s = EntryBlock.branch | s.subseq[1, 2] = (0 + 1) -> s[1] and s.hasDups and not s.isEmpty",
+        "7.add[7].add[7] = 21 and sub[1, 3] = -2 and 1 + 1 = 1 and (1 + 2) > 2",
+        "no none or some none and some none",
+        "some none implies some none implies some none",
+        "some none implies some none else no none",
+        "not some none and not no Block",
+        "(some merge implies Block else none) = Block",
+        "Block - Block + EntryBlock = EntryBlock",
+        "dom[merge] = EntryBlock and ran[merge] = Block - branches.Block",
+        "one b: Block | no b.branches",
+        "no disj a, b: Block | a->b + b->a in ^branches",
+        "merge in Block lone -> lone Block and not branches in Block -> lone Block",
+        "EntryBlock.*branches = Block and EntryBlock not in EntryBlock.^branches",
+        "~branches :> EntryBlock = ~(EntryBlock <: branches)",
+        "#precedes = 6 and Block.precedes = Block - EntryBlock",
+        "{ i: Int | i >= 0 and i < #Block } = EntryBlock.branch.inds",
+        "shader and since_1_6 iff not maximal_reconvergence",
+    ];
+    for formula in truths {
+        assert!(broken(&format!("open vocabulary pred Valid {{ {formula} }}"), SWITCH).is_empty(), "{formula}");
+        assert!(!broken(&format!("open vocabulary pred Valid {{ not ({formula}) }}"), SWITCH).is_empty(), "{formula}");
+    }
+}
+
+#[test]
+fn declarations_and_facts_count_as_rules() {
+    let text = "sig Block { branch: seq Block } {  #branch < 3 }  one sig EntryBlock in Block {}
+        sig Exit in Block {}  fact { Exit = Block - branch.Block.Int }  fact one_exit { one Exit }
+        let twice[r] = r.r  pred Valid {}";
+    assert_eq!(broken(text, "br 1 | ret"), [""; 0]);
+    assert_eq!(broken(text, "cond 1 2 | ret | ret"), ["one_exit"]);
+    assert_eq!(broken(text, SWITCH), ["signatures"]);
+}
+
+#[test]
+fn a_rule_set_extends_another() {
+    let text = "open spirv pred no_switch { no SwitchBlock } pred Valid { spirv/Valid no_switch }";
+    assert_eq!(broken(text, "sel(0) switch 1 | ret"), ["header_dominates_merge", "no_switch"]);
+}
+
+#[test]
+fn commands_have_alloys_scopes() {
+    let mut book = Rulebook::default();
+    let text = "pred p[b: Block] {} assert a {} run p  x: run {} for 5 expect 0  check a for exactly 6 Block, 2 seq  run {} for 9 but 4 Block";
+    let theory = book.open(Source::new("mine.als", text), &|_| None).unwrap();
+    let commands = book.commands(&theory).unwrap();
+    let scopes = commands
+        .iter()
+        .map(|command| (&*command.label, command.blocks.clone(), command.labels, command.expect))
+        .collect_vec();
+    assert_eq!(
+        scopes,
+        [("p", 1..=3, 4, None), ("x", 1..=5, 5, Some(false)), ("a", 6..=6, 2, None), ("run$4", 1..=4, 7, None)]
+    );
+    assert_eq!(commands[2].kind, CommandKind::Check);
+}
+
+#[test]
+fn errors_point_at_the_text() {
+    let deep = format!("pred Valid {{ {}", "(".repeat(5000));
+    let table = [
+        ("pred Valid { some blok }", "blok", "nothing named"),
+        ("pred Valid { no none Block }", "Block", "expected a formula"),
+        ("pred Valid { merge in Block }", "merge in Block", "cannot compare"),
+        ("pred Valid { some Block.Block }", "Block.Block", "cannot join"),
+        ("pred Valid { some merge ++ merge }", "++", "not in the subset"),
+        ("pred Valid { some univ }", "univ", "not in the subset"),
+        ("pred Valid { all s: set Block | no s }", "set Block", "not in the subset"),
+        ("pred Valid { some (Block }", "}", "expected `)`"),
+        ("pred p[b: Block] {} pred Valid { p[merge] }", "merge", "`b` of `p`"),
+        ("pred p[b: Block] {} pred Valid { p }", "p", "takes 1 argument"),
+        ("pred unused { some 1 + Block } pred Valid {}", "1 + Block", "cannot unite"),
+        ("pred Valid { Valid }", "Valid", "in terms of itself"),
+        ("pred Valid {} pred Valid {}", "Valid", "defined twice"),
+        ("open util/ordering[Block]", "[", "without parameters"),
+        ("open nowhere", "nowhere", "cannot open"),
+        ("sig Colour {}", "Colour", "a signature is one of"),
+        ("sig Block { next: Block }", "next", "no field"),
+        ("/* open", "/", "never ends"),
+        ("", "", "needs one `pred Valid`"),
+        (&deep, "(", "200 levels"),
+    ];
+    for (text, place, message) in table {
+        let error = load(&mut Rulebook::default(), text).err().unwrap_or_else(|| panic!("{text} loads"));
+        assert_eq!((&text[error.span.clone()], error.message.contains(message)), (place, true), "{error}");
+    }
+}
+
+#[test]
+fn the_notation_reads_as_people_type_it() {
+    let clean = "br 1 | loop(4,3) cond 2 4 | sel(3) switch 3 3 | kill | terminate | unreachable | ret";
+    assert_eq!(clean.parse::<Cfg>().unwrap().notation(), clean);
+    let typed = "\u{feff}# note\r\n\r\n  BR 1|Loop ( 4, 3 )cond\t2  4 | sel(3) switch 3 3 |kill| terminate | unreachable | RET # end\r\n";
+    let utf16 = typed.encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+    for bytes in [typed.as_bytes(), &utf16] {
+        let source = Source::decode("typed.cfg", bytes);
+        assert_eq!(
+            cfg_lines(&source, 0..source.text.len()).map(|line| line.unwrap().cfg.notation()).collect_vec(),
+            [clean]
+        );
+    }
+    for (text, message) in [
+        ("br 2 | ret", "no block 2"),
+        ("cond 0", "block number"),
+        ("ret |", "terminator"),
+        ("br 0 0", "`|`"),
+        ("loop(0) br 0", "`,`"),
+    ] {
+        assert!(text.parse::<Cfg>().unwrap_err().message.contains(message), "{text}");
+    }
+}
+
+/// `FUZZ_ROUNDS` lengthens the run.
+#[test]
+fn garbled_text_gives_an_error_in_place_or_a_verdict() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut garble = |text: &str| {
+        let mut words = text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_').collect_vec();
+        for _ in 0..random.usize(1..3) {
+            let (from, to) = (random.usize(..words.len()), random.usize(..words.len()));
+            words[to] = random.choice([words[from], words[from], "", "é", "99999999999 ", "-", "["]).unwrap();
+        }
+        words.concat()
+    };
+    let (cfg, mut outcomes) = (SWITCH.parse().unwrap(), [0; 2]);
+    for shipped in
+        BUILT_IN.iter().cycle().take(std::env::var("FUZZ_ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap()))
+    {
+        let mut book = Rulebook::default();
+        let judged = load(&mut book, &garble(shipped.text))
+            .map(|rules| drop(Evaluator::new(&book, &cfg, Env::default()).violations(&rules.rules)));
+        let parsed = garble(SWITCH).parse::<Cfg>().map(|cfg| assert_eq!(cfg.notation().parse::<Cfg>().unwrap(), cfg));
+        for result in [judged, parsed] {
+            outcomes[usize::from(result.is_ok())] += 1;
+            assert!(result.err().is_none_or(|error| error.source_text.text.get(error.span).is_some()));
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+}
