@@ -8,7 +8,7 @@ open spirv
 pred excused_by_enclosing_construct {
   all source: reachable - SelectionHeader - EndsInSwitch |
     lone source.branches
-    or some h: (merge + continue).(source.branches) | source in h.selections + h.loops + h.continues
+    or (some h: (merge + continue).(source.branches) | source in h.selections + h.loops + h.continues)
 }
 
 pred Valid {

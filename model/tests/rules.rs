@@ -98,11 +98,11 @@ fn other_readings_turn_these_verdicts_round() {
         ("back-edges-by-label", "br 1 | loop(3,2) br 2 | cond 1 1 | ret"),
         ("enclosing-merges-only", "cond 1 2 | ret | loop(3,2) br 2 | ret"),
         ("conditional-fall-through", "sel(4) switch 4 1 3 | cond 2 3 | br 4 | br 4 | ret"),
-        ("fall-through-by-edge", "sel(4) switch 1 3 | sel(2) switch 2 | ret | ret | ret"),
+        ("fall-through-by-edge", "sel(5) switch 1 4 | cond 4 2 | loop(3,2) br 2 | br 4 | ret | ret"),
         ("switch-may-leave-loop", "br 1 | loop(5,4) br 2 | sel(3) switch 3 4 | br 4 | br 1 | ret"),
         ("spirv-1.5", "br 1 | loop(3,2) br 3 | br 1 | ret"),
     ];
-    for (reading, text) in table.into_iter().filter(|(reading, _)| *reading != "fall-through-by-edge") {
+    for (reading, text) in table {
         assert_ne!(is_valid(reading, text, SPV_1_3), is_valid("spirv", text, SPV_1_3), "{reading}");
     }
 }

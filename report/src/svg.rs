@@ -48,15 +48,15 @@ impl Drawing {
             });
         }
         for edge in &self.edges {
-            let [source, target] = [edge.source, edge.target].map(|block| NodeId((self.frames.len() + block) as u32));
+            // A backward edge is laid out as a forward one, and turned round when it is drawn.
+            let [source, target] = [edge.source.min(edge.target), edge.source.max(edge.target)]
+                .map(|block| NodeId((self.frames.len() + block) as u32));
             let label_size = (!edge.label.is_empty()).then(|| Size::new(width(&edge.label), 12.0));
-            graph.add_edge(graphlay::Edge {
-                label_size,
-                reverse_for_ranking: edge.target < edge.source,
-                ..graphlay::Edge::new(source, target)
-            });
+            graph.add_edge(graphlay::Edge { label_size, ..graphlay::Edge::new(source, target) });
         }
-        let options = LayoutOptions { direction: Direction::TopBottom, ..LayoutOptions::layered_default() };
+        let mut options = LayoutOptions { direction: Direction::TopBottom, ..LayoutOptions::layered_default() };
+        let spacing = &mut options.spacing;
+        (spacing.layer_gap, spacing.node_gap, spacing.dummy_gap, spacing.compound_padding) = (26.0, 24.0, 10.0, 8.0);
         graphlay::layout(&graph.build(), &options).expect("sizes are positive and frames nest")
     }
 
@@ -108,9 +108,11 @@ impl Drawing {
         for (edge, route) in self.edges.iter().zip(&layout.edges) {
             let label = (!edge.label.is_empty())
                 .then(|| EdgeLabel::new(text(&edge.label, 11.0, 0.0), route.label_anchor).chip());
-            scene
-                .edges
-                .push(SceneEdge { labels: label.into_iter().collect(), ..arrow(edge.kind, route.points.clone()) });
+            let mut points = route.points.clone();
+            if edge.target < edge.source {
+                points.reverse();
+            }
+            scene.edges.push(SceneEdge { labels: label.into_iter().collect(), ..arrow(edge.kind, points) });
         }
 
         let measurer = svg::HeuristicMeasurer::new();

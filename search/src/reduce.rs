@@ -40,7 +40,10 @@ pub fn reduce<E>(cfg: Cfg, mut interesting: impl FnMut(&Cfg) -> Result<bool, E>)
         let mut reachable = candidate.reachable_blocks();
         reachable.sort();
         let pruned = (reachable.len() < candidate.block_count()).then(|| candidate.reordered(&reachable));
-        for candidate in pruned.into_iter().chain([candidate]) {
+        // Dead blocks that the original lacked would make it another kind of CFG.
+        let dead = |cfg: &Cfg| cfg.block_count() - cfg.reachable_blocks().len();
+        let unpruned = (pruned.is_none() || dead(&candidate) <= dead(best)).then_some(candidate);
+        for candidate in pruned.into_iter().chain(unpruned) {
             if weight(&candidate) < weight(best) && interesting(&candidate)? {
                 *best = candidate;
                 return Ok(true);

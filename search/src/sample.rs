@@ -31,7 +31,7 @@ pub struct Sampling {
 
 impl Sampling {
     pub fn of(count: usize, seed: u64) -> Sampling {
-        Sampling { count, seed, uniform_up_to: 8_000_000 }
+        Sampling { count, seed, uniform_up_to: 2_000_000 }
     }
 }
 
@@ -58,6 +58,9 @@ impl Search {
         let mut strata = Vec::new();
         for size in self.scope.sizes() {
             let problem = Problem::new(book, question, Extras::Features, size, self)?;
+            // Sizes grow, so after one has too many answers there is no use in trying as hard.
+            let hopeless = strata.iter().any(|(uniform, _): &(Option<_>, _)| uniform.is_none());
+            let sampling = Sampling { uniform_up_to: if hopeless { 0 } else { sampling.uniform_up_to }, ..sampling };
             strata.push((self.uniform(&problem, sampling)?, problem));
         }
         let population = strata.iter().map(|(uniform, _)| uniform.as_ref().map(|(_, population)| population)).sum();

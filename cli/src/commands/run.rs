@@ -10,6 +10,9 @@ use crate::options::{EnvOptions, ProofOptions, SolverOptions, conclude, load_the
 use crate::output::{self, Format};
 use crate::{Status, terminal};
 
+/// In larger scopes, proving that no instance has fewer edges costs far more than finding one.
+const MOST_BLOCKS_TO_MINIMIZE: usize = 7;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[arg(value_name = "FILE.als")]
@@ -60,7 +63,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         };
         let question = Question::all_of(&mut book, [command.formula]).labelled(format!("{place}-{}", command.label));
         let progress = terminal::progress("").with_message(command.label.clone());
-        let found = search.first(&book, &question);
+        let found = if blocks <= MOST_BLOCKS_TO_MINIMIZE {
+            search.smallest(&book, &question)
+        } else {
+            search.first(&book, &question)
+        };
         drop(progress);
         let Ok(found) = found else { return Ok(conclude(&search, false)) };
         if let Some(cfg) = &found {

@@ -1,0 +1,177 @@
+//! Times the program beside its peers, in one run: `cargo bench --bench peers [SECTION…]`.
+//! docs/benchmarks.md says which environment variables each section needs.
+
+#[path = "../tests/common/mod.rs"]
+mod common;
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use common::{Folder, PROGRAM, alloy, distinct, from_env};
+use itertools::Itertools;
+use wait4::Wait4;
+
+const NESTED: &str =
+    "some LoopHeader <: (loops - iden) :> LoopHeader and some s: SwitchBlock | some s.heads.falls & s.heads";
+
+#[derive(Default)]
+struct Measured {
+    seconds: f64,
+    first_line: f64,
+    cpu: f64,
+    megabytes: u64,
+    lines: usize,
+    /// The first 100,000.
+    text: String,
+}
+
+fn measure(command: &mut Command) -> Measured {
+    let (start, mut measured) = (Instant::now(), Measured::default());
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let (mut output, mut line) = (BufReader::with_capacity(1 << 16, child.stdout.take().unwrap()), String::new());
+    while output.read_line(&mut line).unwrap() > 0 {
+        measured.lines += 1;
+        match measured.lines {
+            1 => (measured.first_line, measured.text) = (start.elapsed().as_secs_f64(), line.clone()),
+            ..100_000 => measured.text += &line,
+            _ => {}
+        }
+        line.clear();
+    }
+    let usage = child.wait4().unwrap().rusage;
+    Measured {
+        seconds: start.elapsed().as_secs_f64(),
+        cpu: (usage.utime + usage.stime).as_secs_f64(),
+        megabytes: usage.maxrss >> 20,
+        ..measured
+    }
+}
+
+fn generate(options: &str, more: &[&str]) -> Measured {
+    measure(Command::new(PROGRAM).arg("generate").args(options.split(' ')).args(more))
+}
+
+/// Prints a row, and gives the rate.
+fn row(name: &str, cfgs: usize, Measured { seconds, first_line, cpu, megabytes, .. }: &Measured) -> f64 {
+    let rate = cfgs as f64 / seconds;
+    println!("| {name} | {cfgs} | {first_line:.2} s | {seconds:.2} s | {cpu:.1} s | {megabytes} MB | {rate:.0} |");
+    rate
+}
+
+fn timed(options: &str, more: &[&str]) -> f64 {
+    let measured = generate(options, more);
+    row(&format!("`{options}`{}", if more.is_empty() { "" } else { ", nested" }), measured.lines, &measured)
+}
+
+const RATE_HEADER: &str =
+    "| Query | Distinct CFGs | First | Time | CPU | Memory | A second |\n|---|---|---|---|---|---|---|";
+
+fn enumeration() {
+    println!("{RATE_HEADER}");
+    let [cadical, varisat] =
+        ["cadical", "varisat"].map(|solver| timed(&format!("--blocks 5 --switch-targets 2 --solver {solver}"), &[]));
+    let [two, one] = [2, 1].map(|jobs| timed(&format!("--blocks 6 --switch-targets 2 --jobs {jobs}"), &[]));
+    for options in [
+        "--blocks 6",
+        "--blocks 7 --switch-targets 2",
+        "--blocks 8 --limit 2000000",
+        "--blocks 14 --limit 1",
+        "--blocks 16 --sample 1000 --timeout 60",
+    ] {
+        timed(options, &[]);
+    }
+    [14, 32, 64]
+        .iter()
+        .for_each(|blocks| _ = timed(&format!("--blocks {blocks} --limit 1 --timeout 40"), &["--where", NESTED]));
+    println!(
+        "\nCaDiCaL is {:.1} times as fast as varisat, and two threads {:.2} times as fast as one.",
+        cadical / varisat,
+        two / one
+    );
+}
+
+fn against_alloy() {
+    println!("{RATE_HEADER}");
+    let model = from_env("SPIRV_BMC_PUBLISHED_MODEL");
+    let theirs = measure(&mut alloy(&model, 0, 30));
+    let theirs = row("Alloy, command 0", distinct(&theirs.text).len(), &theirs);
+    let ours = generate("--blocks 8 --timeout 30 --where Vibrant&&MoreInteresting --rules", &[model.to_str().unwrap()]);
+    println!("\nspirv-bmc is {:.0} times as fast as Alloy.", row("spirv-bmc, the same", ours.lines, &ours) / theirs);
+}
+
+fn shapes() -> Vec<(&'static str, String)> {
+    let ifs = |blocks: usize| {
+        (0..blocks - 1).step_by(2).map(|at| format!("sel({0}) cond {1} {0} | br {0} | ", at + 2, at + 1)).join("")
+            + "ret"
+    };
+    let loops = |blocks: usize| {
+        format!(
+            "br 1 | {}ret",
+            (1..blocks - 1)
+                .step_by(2)
+                .map(|at| format!("loop({0},{1}) cond {1} {0} | br {at} | ", at + 2, at + 1))
+                .join("")
+        )
+    };
+    let headers = (0..1000).map(|at| format!("sel({0}) cond {1} {0} | ", 2000 - at, at + 1));
+    vec![
+        ("a small module", loops(32)),
+        ("40,001 blocks of ifs", ifs(40_001)),
+        ("10,002 blocks of loops", loops(10_002)),
+        ("selections 1,000 deep", headers.chain((1000..2000).map(|at| format!("br {} | ", at + 1))).join("") + "ret"),
+        (
+            "a 10,000-case switch",
+            format!("sel(10001) switch 10001 {} | {}ret", (1..=10_000).join(" "), "br 10001 | ".repeat(10_000)),
+        ),
+        ("alone: 10,001 blocks of ifs", ifs(10_001)),
+        ("alone: 100,001 blocks of ifs", ifs(100_001)),
+        ("alone: 100,002 blocks of loops", loops(100_002)),
+    ]
+}
+
+fn against_spirv_val() {
+    println!("| Input | check | Memory | spirv-val | Ratio |\n|---|---|---|---|---|");
+    let (folder, validator) = (Folder::new(), from_env("SPIRV_TOOLS").join("bin/spirv-val"));
+    // The two take turns for a second or two, and the medians are compared.
+    let compare = |name: &str, input: &Path, modules: &[PathBuf]| {
+        let (start, mut ours, mut theirs) = (Instant::now(), Vec::new(), Vec::new());
+        while start.elapsed().as_secs() < 2 {
+            ours.push(measure(Command::new(PROGRAM).arg("check").arg(input)));
+            theirs.push(modules.iter().map(|module| measure(Command::new(&validator).arg(module)).seconds).sum());
+        }
+        assert!(ours[0].text.contains(": valid") && !ours[0].text.contains(": invalid,"));
+        let median =
+            |times: Vec<f64>| 1000.0 * times.iter().copied().sorted_by(f64::total_cmp).nth(times.len() / 2).unwrap();
+        let (megabytes, ours, theirs) =
+            (ours[0].megabytes, median(ours.iter().map(|run| run.seconds).collect()), median(theirs));
+        let peer = if modules.is_empty() { " | ".into() } else { format!("{theirs:.1} ms | {:.2}", theirs / ours) };
+        println!("| {name} | {ours:.1} ms | {megabytes} MB | {peer} |");
+    };
+    for (name, cfg) in shapes() {
+        folder.write("shape.cfg", cfg);
+        folder.run("spirv-bmc convert shape.cfg -o shape.spv --force").expect(0, "");
+        let module = [folder.0.path().join("shape.spv")];
+        compare(name, &module[0], if name.starts_with("alone") { &[] } else { &module });
+    }
+    if let Some(binaries) = std::env::var_os("SPIRV_BINARIES") {
+        let modules = std::fs::read_dir(&binaries).unwrap().map(|entry| entry.unwrap().path()).collect_vec();
+        compare(&format!("a folder of {} binaries", modules.len()), binaries.as_ref(), &modules);
+    }
+}
+
+fn main() {
+    let chosen = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect_vec();
+    let sections: [(&str, &str, fn()); 3] = [
+        ("enumerate", "PATH", enumeration),
+        ("alloy", "ALLOY_CLASSPATH", against_alloy),
+        ("check", "SPIRV_TOOLS", against_spirv_val),
+    ];
+    for (name, needs, run) in
+        sections.into_iter().filter(|(name, ..)| chosen.is_empty() || chosen.iter().any(|wanted| wanted == name))
+    {
+        println!("\n## {name}\n");
+        if std::env::var_os(needs).is_some() { run() } else { println!("Skipped: set {needs}.") }
+    }
+}

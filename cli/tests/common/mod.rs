@@ -1,0 +1,79 @@
+#![allow(dead_code, reason = "each test program uses a part")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_spirv-bmc");
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+pub fn from_env(variable: &str) -> PathBuf {
+    std::env::var_os(variable).unwrap_or_else(|| panic!("set {variable}")).into()
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Ran {
+    pub fn records(&self) -> Vec<Value> {
+        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn expect(self, status: i32, said: &str) -> Ran {
+        assert!(
+            self.status == status && (self.out.contains(said) || self.err.contains(said)),
+            "expected {status} and `{said}`: {self:#?}"
+        );
+        self
+    }
+}
+
+/// An empty folder in which shell commands find `spirv-bmc` on the PATH.
+pub struct Folder(pub TempDir);
+
+impl Folder {
+    pub fn new() -> Folder {
+        Folder(TempDir::new().unwrap())
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    pub fn run(&self, script: &str) -> Ran {
+        let path = format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let output = Command::new("sh").args(["-c", script]).env("PATH", path).current_dir(&self.0).output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into();
+        Ran { status: output.status.code().unwrap(), out: text(&output.stdout), err: text(&output.stderr) }
+    }
+}
+
+/// Prints the instances of an Alloy command, for at most this long. `ALLOY_CLASSPATH` holds Alloy 4
+/// or Alloy*, and `ALLOY_NATIVE` is the folder of its MiniSat library.
+pub fn alloy(model: &Path, command: usize, seconds: u32) -> Command {
+    let mut java = Command::new("java");
+    java.arg("-cp").arg(from_env("ALLOY_CLASSPATH")).env("LD_LIBRARY_PATH", from_env("ALLOY_NATIVE"));
+    java.arg(repository().join("cli/tests/alloy/Instances.java"))
+        .arg(model)
+        .args([command.to_string(), seconds.to_string()]);
+    java
+}
+
+/// The different CFGs among these lines.
+pub fn distinct(lines: &str) -> std::collections::BTreeSet<spirv_bmc_model::Cfg> {
+    lines
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(|line| line.parse::<spirv_bmc_model::Cfg>().unwrap().canonical())
+        .collect()
+}

@@ -1,0 +1,50 @@
+//! Runs the `console` blocks of the documentation. Each line shown must be among those printed.
+#![cfg(unix)]
+
+mod common;
+
+use common::{Folder, repository};
+use itertools::Itertools;
+
+#[test]
+fn the_commands_in_the_docs_print_what_is_shown() {
+    let listed = |folder: &str| {
+        std::fs::read_dir(repository().join(folder)).unwrap().map(|entry| entry.unwrap().path()).collect_vec()
+    };
+    let pages = ["", "docs", "examples"]
+        .into_iter()
+        .flat_map(listed)
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    let mut commands = String::new();
+    for page in pages {
+        let (folder, text) = (Folder::new(), std::fs::read_to_string(&page).unwrap());
+        std::os::unix::fs::symlink(repository().join("examples"), folder.0.path().join("examples")).unwrap();
+        let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
+        for (command, shown) in
+            blocks.flat_map(|block| block.split("\n$ ").skip(1)).map(|step| step.split_once('\n').unwrap_or((step, "")))
+        {
+            let ran = folder.run(command);
+            assert!(ran.status < 2, "{command}: {ran:#?}");
+            for line in shown.lines().filter(|line| !["", "…"].contains(line)) {
+                assert!(
+                    ran.out.lines().chain(ran.err.lines()).contains(&line),
+                    "{}: `{command}` does not print\n{line}\nbut\n{}{}",
+                    page.display(),
+                    ran.out,
+                    ran.err
+                );
+            }
+            commands += command;
+        }
+    }
+    for example in listed("examples")
+        .iter()
+        .filter(|path| path.extension().is_some_and(|extension| extension == "als" || extension == "spvasm"))
+    {
+        assert!(
+            commands.contains(example.file_name().unwrap().to_str().unwrap()),
+            "no page runs {}",
+            example.display()
+        );
+    }
+}
