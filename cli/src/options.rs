@@ -127,7 +127,7 @@ pub struct ProofOptions {
 }
 
 impl ProofOptions {
-    pub fn apply(&self, search: Search) -> Search {
+    pub fn apply(&self, force: bool, search: Search) -> Search {
         let observer = self.dimacs.clone().map(|folder| {
             CnfObserver(Arc::new(move |label, size, cnf| {
                 let label = label.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
@@ -136,7 +136,7 @@ impl ProofOptions {
                 if let Err(error) = cnf
                     .write_dimacs(&mut text)
                     .map_err(Into::into)
-                    .and_then(|()| output::write_file(&path, &text, false))
+                    .and_then(|()| output::write_file(&path, &text, force))
                 {
                     terminal::complain(&error);
                     std::process::exit(Status::Unusable as i32);

@@ -11,7 +11,9 @@ use spirv_bmc_modules::{Skeleton, Subject};
 use spirv_bmc_report::{Drawing, records};
 use tempfile::NamedTempFile;
 
+use crate::inputs::Tally;
 use crate::options::EnvOptions;
+use crate::{Status, terminal};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -79,19 +81,32 @@ impl Writer {
 
 #[derive(Args)]
 pub struct OutputOptions {
-    /// Write into this folder, or to this file if its extension is a format's
+    /// Write into this folder, or to this file if it has an extension
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
     /// Overwrite files that exist
     #[arg(long)]
-    force: bool,
+    pub force: bool,
 }
 
 impl OutputOptions {
+    /// The extension of the output, unless that is a folder.
+    fn extension(&self) -> Option<&str> {
+        let is_folder = |path: &&PathBuf| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+        self.output
+            .as_ref()
+            .filter(|path| !is_folder(path))?
+            .extension()?
+            .to_str()
+            .filter(|extension| extension.chars().all(char::is_alphabetic))
+    }
+
     /// The format that the name of the output file asks for.
     fn named_format(&self) -> Option<Format> {
-        let extension = self.output.as_ref().filter(|path| !path.is_dir())?.extension()?;
-        Format::value_variants().iter().copied().find(|format| extension.eq_ignore_ascii_case(format.extension()))
+        Format::value_variants()
+            .iter()
+            .copied()
+            .find(|format| self.extension().is_some_and(|own| own.eq_ignore_ascii_case(&format.extension())))
     }
 
     /// The format asked for, else that of the output file, else the one for a folder or for standard output.
@@ -105,10 +120,20 @@ impl OutputOptions {
                 bail!("a binary is not for the terminal: add `-o PATH`")
             }
             (None, _) => Place::Printed(BufWriter::with_capacity(1 << 16, io::stdout().lock())),
+            (Some(path), named)
+                if self.extension().is_some()
+                    && named != Some(format)
+                    && !(format.is_stream() && named.is_none_or(Format::is_stream)) =>
+            {
+                bail!("{} is no name for a .{} file; for a folder, end it with /", path.display(), format.extension())
+            }
             (Some(folder), None) if !format.is_stream() => Place::Folder(folder.clone()),
-            (Some(path), named) => {
-                let path =
-                    if named.is_some() { path.clone() } else { path.join(format!("results.{}", format.extension())) };
+            (Some(path), _) => {
+                let path = if self.extension().is_some() {
+                    path.clone()
+                } else {
+                    path.join(format!("results.{}", format.extension()))
+                };
                 Place::File(BufWriter::new(draft(&path, self.force)?), path)
             }
         };
@@ -135,11 +160,7 @@ impl Sink {
         let joinable = self.format.is_stream()
             || matches!((&self.place, self.format), (Place::Printed(_), Format::Spvasm | Format::Dot));
         match &mut self.place {
-            Place::Folder(folder) => write_file(
-                &folder.join(format!("{:06}.{}", self.written + 1, self.format.extension())),
-                result,
-                self.force,
-            )?,
+            Place::Folder(folder) => write_file(&numbered(folder, self.written, self.format), result, self.force)?,
             _ if self.written > 0 && !joinable => bail!(
                 "there are several results, and a .{} file holds one: write them to a folder with `-o DIR`",
                 self.format.extension()
@@ -159,6 +180,15 @@ impl Sink {
         Ok(())
     }
 
+    /// Where some input could not be read, the results replace no file.
+    pub fn finish_after(self, inputs: &Tally) -> Result<()> {
+        match inputs.status() {
+            Status::Done => self.finish(),
+            _ if self.written == 0 => Ok(()),
+            _ => Sink { force: false, ..self }.finish(),
+        }
+    }
+
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
         match self.place {
@@ -166,9 +196,22 @@ impl Sink {
                 out.into_inner().map_err(io::IntoInnerError::into_error).with_context(|| cannot_write(&path))?,
                 &path,
                 self.force,
-            ),
-            _ => Ok(()),
+            )?,
+            Place::File(_, stale) => note_if_stale(&stale),
+            Place::Folder(folder) => note_if_stale(&numbered(&folder, self.written, self.format)),
+            Place::Printed(_) => {}
         }
+        Ok(())
+    }
+}
+
+fn numbered(folder: &Path, earlier: usize, format: Format) -> PathBuf {
+    folder.join(format!("{:06}.{}", earlier + 1, format.extension()))
+}
+
+fn note_if_stale(path: &Path) {
+    if path.exists() {
+        terminal::say(format!("note: {}, and any file numbered after it, is left from an earlier run", path.display()));
     }
 }
 

@@ -96,6 +96,13 @@ fn no_file_is_overwritten_unasked() {
     folder.run("spirv-bmc convert a.cfg -o a.spv --force && spirv-bmc convert a.spv").expect(0, WHILE_LOOP);
     folder.run("spirv-bmc generate --blocks 2 -o out && spirv-bmc check out").expect(0, "5 valid");
     folder.run("spirv-bmc generate --blocks 2 -o out").expect(2, "exists");
+    folder.run("spirv-bmc generate --blocks 1 -o out --force").expect(0, "000002.spv, and any file");
+    folder
+        .run("spirv-bmc convert a.spv missing.spv missing.cfg -o a.cfg --force --mode kernel")
+        .expect(2, "cannot write a.cfg");
+    folder.run("spirv-bmc convert missing.spv -o a.cfg --force; cat a.cfg").expect(0, WHILE_LOOP);
+    folder.run("spirv-bmc convert a.cfg -o a.html").expect(2, "for a folder, end it with /");
+    folder.run("spirv-bmc check a.cfg --format jsonl -o a.json && cat a.json").expect(0, "\"valid\":true");
     folder.run("spirv-bmc generate --blocks 2 -o one.spv").expect(2, "several results");
 }
 

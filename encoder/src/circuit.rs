@@ -220,8 +220,8 @@ impl Circuit {
         let needed = self.cone(self.demands.iter().copied());
         // Demands on inputs come first, and so simplify every gate.
         for demand in itertools::sorted(self.demands.iter().copied()) {
-            for node in renamed.len()..=demand.node() {
-                let operands = self.operands(node).filter(|_| needed[node]).unwrap_or_default();
+            for (node, &is_needed) in needed.iter().enumerate().take(demand.node() + 1).skip(renamed.len()) {
+                let operands = self.operands(node).filter(|_| is_needed).unwrap_or_default();
                 renamed.push(smaller.all(operands.iter().map(|&operand| now(&renamed, operand))));
             }
             smaller.demand(now(&renamed, demand));

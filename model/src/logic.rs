@@ -217,6 +217,16 @@ impl Terms {
         id
     }
 
+    pub(crate) fn mentions(&self, roots: &[TermId], base: Base) -> bool {
+        let (mut stack, mut seen) = (roots.to_vec(), vec![false; self.terms.len()]);
+        while let Some(id) = stack.pop() {
+            if !std::mem::replace(&mut seen[id.index()], true) {
+                stack.extend(self[id].op.children());
+            }
+        }
+        self.ids.get(&Op::Base(base)).is_some_and(|id| seen[id.index()])
+    }
+
     /// The formulas whose conjunction this is.
     pub fn conjuncts(&self, formula: TermId) -> SmallVec<[TermId; 4]> {
         match &self[formula].op {

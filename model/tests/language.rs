@@ -40,6 +40,7 @@ fn formulas_mean_what_they_mean_in_alloy() {
         "~branches :> EntryBlock = ~(EntryBlock <: branches)",
         "#precedes = 6 and Block.precedes = Block - EntryBlock",
         "{ i: Int | i >= 0 and i < #Block } = EntryBlock.branch.inds",
+        "EntryBlock.branch in seq Block and not (1 -> EntryBlock in seq Block) and not (0 -> this/Block in seq Block)",
         "shader and since_1_6 iff not maximal_reconvergence",
     ];
     for formula in truths {
@@ -62,6 +63,7 @@ fn declarations_and_facts_count_as_rules() {
 fn a_rule_set_extends_another() {
     let text = "open spirv pred no_switch { no SwitchBlock } pred Valid { spirv/Valid no_switch }";
     assert_eq!(broken(text, "sel(0) switch 1 | ret"), ["header_dominates_merge", "no_switch"]);
+    assert_eq!(broken(&text.replace("no_switch", "unique_merge"), "sel(1) switch 1 | ret"), ["mine/unique_merge"]);
 }
 
 #[test]
@@ -79,6 +81,12 @@ fn commands_have_alloys_scopes() {
         [("p", 1..=3, 4, None), ("x", 1..=5, 5, Some(false)), ("a", 6..=6, 2, None), ("run$4", 1..=4, 7, None)]
     );
     assert_eq!(commands[2].kind, CommandKind::Check);
+
+    let text = "pred same[disj a, b: Block] { a = b } run same  run {} for 3 but exactly 4 LoopHeader";
+    let theory = book.open(Source::new("mine.als", text), &|_| None).unwrap();
+    let commands = book.commands(&theory).unwrap();
+    assert!(!Evaluator::new(&book, &SWITCH.parse().unwrap(), Env::default()).holds(commands[0].formula));
+    assert_eq!(commands[1].blocks, 1..=4);
 }
 
 #[test]
@@ -99,6 +107,10 @@ fn errors_point_at_the_text() {
         ("pred Valid { Valid }", "Valid", "in terms of itself"),
         ("pred Valid {} pred Valid {}", "Valid", "defined twice"),
         ("open util/ordering[Block]", "[", "without parameters"),
+        ("open spirv pred Vaild {}", "Vaild", "no `pred Valid` of its own"),
+        ("open spirv pred block_order {} pred Valid { spirv/Valid }", "block_order", "does not replace the rule"),
+        ("run { some i: Int | i > 7 } for 3 but 6 Int", "Int", "has 4 bits"),
+        ("run {} for 0", "0", "at least one block"),
         ("open nowhere", "nowhere", "cannot open"),
         ("sig Colour {}", "Colour", "a signature is one of"),
         ("sig Block { next: Block }", "next", "no field"),

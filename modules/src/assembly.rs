@@ -23,7 +23,7 @@ pub fn read_assembly(text: &str, within: std::ops::Range<usize>) -> Result<Modul
     let is_opcode = |place: usize| {
         word(place).strip_prefix("Op").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
     };
-    let mut reader = Reader { text, ids: FxHashMap::default(), names: Vec::new() };
+    let mut reader = Reader::default();
     let mut lifter = Lifter::default();
     let (mut start, mut operands) = (0, Vec::new());
     while start < tokens.len() {
@@ -99,10 +99,13 @@ fn literal(text: &str) -> Option<i128> {
     u64::from_str_radix(digits, radix).ok().map(|magnitude| sign * i128::from(magnitude))
 }
 
+#[derive(Default)]
 struct Reader<'a> {
-    text: &'a str,
     ids: FxHashMap<&'a str, Id>,
     names: Vec<&'a str>,
+    /// The widths of the integer types, and values, that do not have 32 bits.
+    odd_types: FxHashMap<&'a str, u32>,
+    odd_values: FxHashMap<&'a str, u32>,
 }
 
 impl<'a> Reader<'a> {
@@ -117,7 +120,18 @@ impl<'a> Reader<'a> {
 
     /// `None` if the operands do not fit the opcode.
     fn instruction(&mut self, opcode: &str, result: Option<&'a str>, operands: &[&'a str]) -> Option<Instruction> {
-        let Some(&op) = OPCODES.get(&opcode["Op".len()..]) else { return Some(Instruction::Other) };
+        match (opcode, result, operands) {
+            ("OpTypeInt", Some(name), [width, _]) if *width != "32" => {
+                _ = self.odd_types.insert(name, width.parse().ok()?)
+            }
+            (_, Some(name), [of_type, ..]) => {
+                self.odd_values.extend(self.odd_types.get(of_type).map(|&width| (name, width)))
+            }
+            _ => {}
+        }
+        let Some(&op) = OPCODES.get(&opcode["Op".len()..]) else {
+            return Some(Instruction::Unknown(operands.iter().filter_map(|operand| self.id(operand)).collect()));
+        };
         let mut block = |name| self.id(name).map(Id::unresolved);
         Some(match (op, operands) {
             (Op::Capability, [name]) => Instruction::Capability(name.parse().ok()),
@@ -137,11 +151,12 @@ impl<'a> Reader<'a> {
             (Op::BranchConditional, [_, on_true, on_false] | [_, on_true, on_false, _, _]) => {
                 Instruction::ends(Terminator::Conditional([block(on_true)?, block(on_false)?]))
             }
-            (Op::Switch, [_, default, pairs @ ..]) if pairs.len() % 2 == 0 => {
+            (Op::Switch, [selector, default, pairs @ ..]) if pairs.len() % 2 == 0 => {
+                let values = 1 << self.odd_values.get(selector).map_or(32, |&width| width.min(64));
                 let pairs = pairs
                     .iter()
                     .tuples()
-                    .map(|(value, target)| Some((literal(value)?, self.id(target)?)))
+                    .map(|(value, target)| Some((literal(value)?.rem_euclid(values), self.id(target)?)))
                     .collect::<Option<_>>()?;
                 Instruction::switch(self.id(default)?, pairs)
             }
@@ -155,10 +170,5 @@ impl<'a> Reader<'a> {
 impl Encoding for Reader<'_> {
     fn name(&self, id: Id) -> String {
         self.names[id.0 as usize].into()
-    }
-
-    fn is_unknown(&self, place: &Place) -> bool {
-        let first = self.text[place.clone()].split(|c: char| c.is_whitespace() || c == ';').next().unwrap_or_default();
-        first.strip_prefix("Op").is_some_and(|name| !OPCODES.contains_key(name))
     }
 }

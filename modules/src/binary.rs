@@ -35,7 +35,7 @@ pub fn read_binary(bytes: &[u8]) -> Result<Module, ReadError> {
     };
 
     // Names and types come first, because a selector can be defined below its switch.
-    let mut reader = Reader { words: &words, names: FxHashMap::default(), literal_words: FxHashMap::default() };
+    let mut reader = Reader { names: FxHashMap::default(), literal_words: FxHashMap::default() };
     let mut has_memory_model = false;
     walk(&words, |op, operands, _| {
         has_memory_model |= op == Some(Op::MemoryModel);
@@ -81,7 +81,6 @@ fn walk<'a>(
 }
 
 struct Reader<'a> {
-    words: &'a [u32],
     names: FxHashMap<u32, &'a [u32]>,
     /// For integer types wider than 32 bits and for their values, the words of one literal, and
     /// whether the id is the type.
@@ -108,7 +107,7 @@ impl<'a> Reader<'a> {
     /// `None` if the operands do not fit the opcode.
     fn instruction(&self, op: Option<Op>, operands: &[u32]) -> Option<Instruction> {
         let block = |id: u32| Id(id).unresolved();
-        let Some(op) = op else { return Some(Instruction::Other) };
+        let Some(op) = op else { return Some(Instruction::Unknown(Vec::new())) };
         Some(match op {
             Op::Capability => Instruction::Capability(Capability::from_u32(*operands.first()?)),
             Op::MemoryModel => Instruction::MemoryModel { is_opencl: *operands.get(1)? == MemoryModel::OpenCL as u32 },
@@ -150,9 +149,5 @@ impl Encoding for Reader<'_> {
         let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect_vec();
         // Names need be neither unique nor printable.
         format!("%{}_{id}", String::from_utf8_lossy(&bytes).replace(|c: char| !c.is_alphanumeric(), "_"))
-    }
-
-    fn is_unknown(&self, place: &Place) -> bool {
-        Op::from_u32(self.words[place.start / 4] & 0xffff).is_none()
     }
 }

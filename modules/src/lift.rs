@@ -76,6 +76,8 @@ pub enum Instruction {
     /// May stand anywhere in a function. Debug information is often an extended instruction.
     Debug,
     Parameter,
+    /// Newer than the grammar that we have, with the operands that are known to be ids.
+    Unknown(Vec<Id>),
     Other,
 }
 
@@ -119,15 +121,14 @@ impl Id {
 pub trait Encoding {
     /// With the `%`.
     fn name(&self, id: Id) -> String;
-    /// Whether the instruction at this place is newer than the grammar that we have.
-    fn is_unknown(&self, place: &Place) -> bool;
 }
 
 struct OpenBlock {
     id: Id,
     label: Place,
     merge: Option<(Merge, Place)>,
-    last: Option<Place>,
+    /// Its last instruction so far, if that is unknown.
+    last_unknown: Option<Place>,
 }
 
 struct OpenFunction {
@@ -136,6 +137,8 @@ struct OpenFunction {
     blocks: Vec<Block>,
     places: Vec<(Id, Place, Place)>,
     repeated_literals: Vec<BlockId>,
+    /// The ids that unknown instructions name.
+    unexplained: Vec<(Id, Place)>,
     block: Option<OpenBlock>,
 }
 
@@ -173,10 +176,11 @@ impl Lifter {
                         blocks: vec![],
                         places: vec![],
                         repeated_literals: vec![],
+                        unexplained: vec![],
                         block: None,
                     });
                 }
-                Instruction::Debug | Instruction::Other => {}
+                Instruction::Debug | Instruction::Unknown(_) | Instruction::Other => {}
                 _ => return fail(&place, "this instruction belongs in a function, but stands outside of one"),
             }
             return Ok(());
@@ -191,7 +195,7 @@ impl Lifter {
             }
             (Instruction::Label(id), _) => {
                 function.expect_no_open_block(encoding)?;
-                function.block = Some(OpenBlock { id, label: place, merge: None, last: None });
+                function.block = Some(OpenBlock { id, label: place, merge: None, last_unknown: None });
             }
             (Instruction::FunctionEnd, _) => {
                 function.expect_no_open_block(encoding)?;
@@ -208,12 +212,16 @@ impl Lifter {
                 return fail(merge_place, "this merge instruction is not directly before its block's terminator");
             }
             (Instruction::Merge(merge), Some(block)) => block.merge = Some((merge, place)),
+            (Instruction::Unknown(ids), Some(block)) => {
+                function.unexplained.extend(ids.into_iter().map(|id| (id, place.clone())));
+                block.last_unknown = Some(place);
+            }
             (other, Some(block)) => {
                 if let Instruction::Call(callee) = other {
                     self.calls.entry(function.id).or_default().push(callee);
                     self.needed.push((callee, place.clone()));
                 }
-                block.last = Some(place);
+                block.last_unknown = None;
             }
         }
         Ok(())
@@ -259,7 +267,7 @@ impl OpenFunction {
     fn expect_no_open_block(&mut self, encoding: &impl Encoding) -> Result<(), ReadError> {
         match &self.block {
             None => {}
-            Some(OpenBlock { merge: None, last: Some(last), .. }) if encoding.is_unknown(last) => {
+            Some(OpenBlock { merge: None, last_unknown: Some(last), .. }) => {
                 self.end_block(Terminator::Exit(Exit::Terminate), last.clone());
             }
             Some(block) => return fail(&block.label, format!("block {} has no terminator", encoding.name(block.id))),
@@ -274,6 +282,12 @@ impl OpenFunction {
             if numbers.insert(*id, BlockId::from_index(index)).is_some() {
                 return fail(label, format!("{} labels two blocks", encoding.name(*id)));
             }
+        }
+        if let Some((id, place)) = self.unexplained.iter().find(|(id, _)| numbers.contains_key(id)) {
+            return fail(
+                place,
+                format!("this instruction is unknown, yet names the block {}; is it misspelled?", encoding.name(*id)),
+            );
         }
         for (block, (_, _, ending)) in self.blocks.iter_mut().zip(&self.places) {
             for operand in block.successors_mut() {

@@ -63,8 +63,8 @@ fn read_amber(text: &str) -> Result<Script, ReadError> {
         };
         let words = line.split_whitespace().collect_vec();
         let (format, options) = match words[..] {
-            ["VIRTUAL_FILE", path] => {
-                virtual_files.push((path, body()?));
+            ["VIRTUAL_FILE", ..] => {
+                virtual_files.push((virtual_path(line), body()?));
                 continue;
             }
             ["SHADER", _, _, "PASSTHROUGH", ..] => continue,
@@ -87,7 +87,10 @@ fn read_amber(text: &str) -> Result<Script, ReadError> {
             |key: &str| options.iter().tuple_windows().find(|(name, _)| **name == key).map(|(_, value)| *value);
         let body = match (option("FILE"), option("VIRTUAL_FILE")) {
             (Some(_), _) => None,
-            (_, Some(path)) => virtual_files.iter().find(|(known, _)| *known == path).map(|(_, body)| body.clone()),
+            (_, Some(_)) => match virtual_files.iter().find(|(known, _)| *known == virtual_path(line)) {
+                Some((_, body)) => Some(body.clone()),
+                None => return fail(&place, "no VIRTUAL_FILE of this name stands above"),
+            },
             _ => Some(body()?),
         };
         let version = match option("TARGET_ENV").map(str::parse::<Target>).transpose() {
@@ -104,21 +107,28 @@ fn read_amber(text: &str) -> Result<Script, ReadError> {
     Ok(script)
 }
 
+/// The word or the quoted string after `VIRTUAL_FILE`.
+fn virtual_path(line: &str) -> Option<&str> {
+    let rest = line.split_once("VIRTUAL_FILE")?.1.trim_start();
+    rest.strip_prefix('"').map_or_else(|| rest.split_whitespace().next(), |quoted| quoted.split('"').next())
+}
+
 fn read_vkscript(text: &str) -> Script {
     let mut script = Script::default();
     let headers = lines(text)
-        .filter(|(_, line)| line.starts_with('[') && line.ends_with(']'))
+        .filter(|(_, line)| line.starts_with('[') && line.contains(']'))
         .chain([(text.len()..text.len(), "")]);
     for ((place, header), (next, _)) in headers.tuple_windows() {
-        match header.trim_matches(['[', ']']).split_whitespace().collect_vec()[..] {
+        let title = header[1..].split(']').next().unwrap_or_default().to_ascii_lowercase();
+        match title.split_whitespace().collect_vec()[..] {
             [.., "shader", "spirv"] => {
                 script.shaders.push(shader(text, place.clone(), place.end..next.start, true, None))
             }
             [.., "shader", "spirv", "hex"] => {
                 script.shaders.push(shader(text, place.clone(), place.end..next.start, false, None))
             }
-            [.., "shader"] => script.passed_over += 1,
-            _ => {}
+            [.., "shader", "passthrough"] => {}
+            ref words => script.passed_over += usize::from(words.contains(&"shader")),
         }
     }
     script

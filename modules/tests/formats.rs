@@ -108,6 +108,17 @@ fn assembly_may_hold_what_we_do_not_know() {
 }
 
 #[test]
+fn switch_literals_are_compared_at_the_selectors_width() {
+    let repeats = |width| {
+        let declarations = format!("%t = OpTypeInt {width} 1 %long = OpUndef %t %import =");
+        let text =
+            ASSEMBLY.replace("%import =", &declarations).replace("0x100000000 %b 4294967296", "-1 %b 0xffffffff");
+        subjects("a", text.as_bytes())[0].breaches.len()
+    };
+    assert_eq!([repeats(32), repeats(64)], [1, 0]);
+}
+
+#[test]
 fn a_binary_may_hold_what_we_do_not_know() {
     let bytes = binary(&[
         (17, &[60_000]),
@@ -137,18 +148,18 @@ fn a_binary_may_hold_what_we_do_not_know() {
 fn amber() -> String {
     let hex = skeleton().bytes().iter().map(|byte| format!("{byte:#04x}")).join(" ");
     let shaders = format!(
-        "SHADER compute a SPIRV-ASM TARGET_ENV vulkan1.1\n{0}END\nSHADER compute b SPIRV-HEX\n{hex}\nEND\nVIRTUAL_FILE v\n{0}END\n",
+        "SHADER compute a SPIRV-ASM TARGET_ENV vulkan1.1\n{0}END\nSHADER compute b SPIRV-HEX\n{hex}\nEND\nVIRTUAL_FILE \"v w\"\n{0}END\n",
         skeleton().assembly()
     );
     format!(
-        "#!amber\nSHADER vertex v PASSTHROUGH\nSHADER fragment f GLSL\nvoid main() {{}}\nEND\n{shaders}SHADER compute c SPIRV-ASM VIRTUAL_FILE v\n"
+        "#!amber\nSHADER vertex v PASSTHROUGH\nSHADER fragment f GLSL\nvoid main() {{}}\nEND\n{shaders}SHADER compute c SPIRV-ASM VIRTUAL_FILE \"v w\"\n"
     )
 }
 
 #[test]
 fn scripts_yield_their_shaders_at_their_own_lines() {
     let vkscript = format!(
-        "# note\n[vertex shader passthrough]\n[fragment shader]\nx\n[compute shader spirv]\n{}[test]\n",
+        "# note\n[vertex shader passthrough]\n[fragment shader]\nx\n[Compute Shader SPIRV] ; note\n{}[test]\n",
         skeleton().assembly()
     );
     for (text, versions) in [(amber(), &["spv1.3", "spv1.6", "spv1.0"][..]), (vkscript, &["spv1.0"])] {
@@ -177,6 +188,13 @@ fn bad_input_is_named_with_its_place() {
         ("a", changed("%c = OpLabel", "%z = OpLabel"), "a:13: %c is not the label of a block"),
         ("a", changed("OpEmitMeshTasksEXT", "OpStore"), "a:18: block %c has no terminator"),
         ("a", changed("%c = OpLabel", "%b = OpLabel"), "a:18: %b labels two blocks"),
+        (
+            "a",
+            changed("OpSelectionMerge", "OpSelectionMerg"),
+            "a:13: this instruction is unknown, yet names the block %c",
+        ),
+        ("a", changed("OpTerminateRayKHR", "OpBrnch %d"), "a:22: this instruction is unknown"),
+        ("a.amber", b"#!amber\nSHADER compute c SPIRV-ASM VIRTUAL_FILE v".into(), "a.amber:2: no VIRTUAL_FILE"),
         ("a", changed("OpLine", "OpNop"), "a:13: this merge instruction is not directly before"),
         ("a", changed("a string\"", "a string"), "a:6: this string never ends"),
         ("a.amber", b"#!amber\nSHADER compute c SPIRV-ASM\nOpNop".into(), "a.amber:2: no END"),

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use spirv_bmc_encoder::{Input, Space};
+use spirv_bmc_encoder::{Input, Size, Space};
 use spirv_bmc_model::{Cfg, Rulebook};
 use spirv_bmc_solver_glue::{Stopped, Workload};
 
@@ -38,9 +38,20 @@ impl Search {
         book: &Rulebook,
         question: &Question,
         prepare: impl Fn(Found) -> T + Sync,
+        consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>, Stopped> {
+        self.enumerate_sizes(book, question, self.parts(), prepare, consume)
+    }
+
+    pub(crate) fn enumerate_sizes<T: Send>(
+        &self,
+        book: &Rulebook,
+        question: &Question,
+        sizes: impl Iterator<Item = Size>,
+        prepare: impl Fn(Found) -> T + Sync,
         mut consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Stopped> {
-        for size in self.parts() {
+        for size in sizes {
             let problem = Problem::new(book, question, Extras::None, size, self)?;
             if self.enumerate_problem(&problem, &prepare, &mut consume)?.is_break() {
                 return Ok(ControlFlow::Break(()));

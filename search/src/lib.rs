@@ -32,6 +32,7 @@ mod question;
 mod reduce;
 mod sample;
 mod scope;
+mod walk;
 mod witness;
 
 pub use audit::Standing;

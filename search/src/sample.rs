@@ -19,6 +19,8 @@ use crate::{Question, Search, parallel};
 
 /// How many samples one solver draws. Fixed, so that the result does not depend on the threads.
 const CHUNK: usize = 125;
+/// From this many blocks on, a random walk is quicker than the solver.
+const WALK_FROM: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Sampling {
@@ -48,6 +50,25 @@ impl Sample {
     }
 }
 
+/// How the answers of one size are drawn.
+enum Stratum {
+    /// As many as could be wanted, in random order, out of a known number.
+    Uniform {
+        drawn: Vec<Cfg>,
+        population: usize,
+    },
+    BySolver(Arc<Problem>),
+    ByWalk {
+        starts: Vec<Cfg>,
+    },
+}
+
+impl Stratum {
+    fn population(&self) -> Option<usize> {
+        if let Stratum::Uniform { population, .. } = self { Some(*population) } else { None }
+    }
+}
+
 fn mix(seed: u64, value: impl Hash) -> u64 {
     Rng::with_seed(FxSeededState::with_seed(Rng::with_seed(seed).usize(..)).hash_one(value)).u64(..)
 }
@@ -55,32 +76,44 @@ fn mix(seed: u64, value: impl Hash) -> u64 {
 impl Search {
     /// Distinct answers, shared equally among the sizes that have enough.
     pub fn sample(&self, book: &Rulebook, question: &Question, sampling: Sampling) -> Result<Sample, Stopped> {
-        let mut strata = Vec::new();
+        let (mut strata, mut random) = (Vec::<Stratum>::new(), Rng::with_seed(sampling.seed));
         for size in self.scope.sizes() {
-            let problem = Problem::new(book, question, Extras::Features, size, self)?;
-            // Sizes grow, so after one has too many answers there is no use in trying as hard.
-            let hopeless = strata.iter().any(|(uniform, _): &(Option<_>, _)| uniform.is_none());
-            let sampling = Sampling { uniform_up_to: if hopeless { 0 } else { sampling.uniform_up_to }, ..sampling };
-            strata.push((self.uniform(&problem, sampling)?, problem));
+            strata.push(if size.blocks >= WALK_FROM && question.allows_any_valid_layout(book) {
+                match self.first_answers(book, question, size, sampling.count)? {
+                    (drawn, true) => Stratum::Uniform {
+                        population: drawn.len(),
+                        drawn: drawn.into_iter().sorted_by_cached_key(|_| random.u64(..)).collect(),
+                    },
+                    (starts, false) => Stratum::ByWalk { starts },
+                }
+            } else {
+                // Sizes grow, so after one has too many answers there is no use in trying as hard.
+                let hopeless = strata.iter().any(|stratum| stratum.population().is_none());
+                let sampling =
+                    Sampling { uniform_up_to: if hopeless { 0 } else { sampling.uniform_up_to }, ..sampling };
+                self.uniform_if_small(Problem::new(book, question, Extras::Features, size, self)?, sampling)?
+            });
         }
-        let population = strata.iter().map(|(uniform, _)| uniform.as_ref().map(|(_, population)| population)).sum();
+        let population = strata.iter().map(Stratum::population).sum();
         // The sizes with fewest answers take their share first, and leave the rest to the others.
-        strata.sort_by_key(|(uniform, _)| uniform.as_ref().map_or(usize::MAX, |(_, population)| *population));
+        strata.sort_by_key(|stratum| stratum.population().unwrap_or(usize::MAX));
         let mut cfgs = Vec::new();
-        for (left, (uniform, problem)) in (1..strata.len() + 1).rev().zip(strata) {
+        for (left, stratum) in (1..strata.len() + 1).rev().zip(strata) {
             let share = (sampling.count - cfgs.len()) / left;
-            let drawn = match uniform {
-                Some((drawn, _)) => drawn,
-                None => self.spread(&problem, share, sampling.seed)?,
-            };
-            cfgs.extend(drawn.iter().take(share).map(|inputs| problem.space.cfg(inputs)));
+            match stratum {
+                Stratum::Uniform { drawn, .. } => cfgs.extend(drawn.into_iter().take(share)),
+                Stratum::BySolver(problem) => cfgs.extend(
+                    self.spread(&problem, share, sampling.seed)?.iter().map(|inputs| problem.space.cfg(inputs)),
+                ),
+                Stratum::ByWalk { starts } => cfgs.extend(self.walk(book, question, starts, share, &mut random)?),
+            }
         }
         cfgs.sort_by_key(Cfg::block_count);
         Ok(Sample { cfgs, population })
     }
 
-    /// The answers with the lowest seeded hashes, and the number of all. `None` if there are too many.
-    fn uniform(&self, problem: &Arc<Problem>, sampling: Sampling) -> Result<Option<(Vec<Vec<Input>>, usize)>, Stopped> {
+    /// Keeps the answers with the lowest seeded hashes, unless there are too many to go through.
+    fn uniform_if_small(&self, problem: Arc<Problem>, sampling: Sampling) -> Result<Stratum, Stopped> {
         let cheap = problem.space.size.blocks <= 6 && !problem.space.free_layout;
         let most =
             sampling.count.max(sampling.uniform_up_to.min(if cheap { usize::MAX } else { 2 * sampling.count + 1 }));
@@ -89,7 +122,7 @@ impl Search {
             let inputs = found.inputs.concat();
             (mix(sampling.seed, &inputs), inputs)
         };
-        let flow = self.enumerate_problem(problem, rank, |batch| {
+        let flow = self.enumerate_problem(&problem, rank, |batch| {
             population += batch.len();
             for ranked in batch {
                 if lowest.len() < sampling.count {
@@ -100,9 +133,11 @@ impl Search {
             }
             if population > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        Ok(flow
-            .is_continue()
-            .then(|| (lowest.into_sorted_vec().into_iter().map(|(_, inputs)| inputs).collect(), population)))
+        if flow.is_break() {
+            return Ok(Stratum::BySolver(problem));
+        }
+        let drawn = lowest.into_sorted_vec().iter().map(|(_, inputs)| problem.space.cfg(inputs)).collect();
+        Ok(Stratum::Uniform { drawn, population })
     }
 
     /// Answers that each grant as many as they can of some random wishes. The size must have `count` answers.

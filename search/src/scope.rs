@@ -97,18 +97,18 @@ impl Search {
         }
     }
 
-    /// The sizes of the scope, with each large one split so that its easy answers come first.
+    /// The sizes of the scope, in parts.
     pub(crate) fn parts(&self) -> impl Iterator<Item = Size> + '_ {
+        self.scope.sizes().flat_map(|size| self.parts_of(size))
+    }
+
+    /// A large size is split, so that its easy answers come first.
+    pub(crate) fn parts_of(&self, size: Size) -> impl Iterator<Item = Size> + use<> {
         const LARGE: usize = 12;
-        self.scope.sizes().flat_map(|size| {
-            let whole = size.blocks < LARGE
-                || size.unreachable > 0
-                || self.plain
-                || self.proofs.is_some()
-                || self.observer.is_some();
-            let parts: &[Part] = if whole { &[Part::Whole] } else { &[Part::Local, Part::Rest] };
-            parts.iter().map(move |&part| Size { part, ..size })
-        })
+        let is_recorded = self.proofs.is_some() || self.observer.is_some();
+        let whole = size.blocks < LARGE || size.unreachable > 0 || self.plain || is_recorded;
+        let parts: &[Part] = if whole { &[Part::Whole] } else { &[Part::Local, Part::Rest] };
+        parts.iter().map(move |&part| Size { part, ..size })
     }
 
     /// The same search over the CFGs of exactly this many blocks.

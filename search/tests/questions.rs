@@ -83,12 +83,15 @@ fn audit_gives_lone_witnesses_and_minimal_implications() {
 fn samples_and_ordered_results_do_not_depend_on_threads() {
     let mut book = Rulebook::default();
     let valid = ask(&mut book, "Valid");
-    for blocks in [4..=5, 7..=7] {
+    let spirv = book.spirv();
+    for blocks in [4..=5, 7..=7, 9..=9] {
         let sample = |jobs, seed| {
             Search { jobs, ..search(blocks.clone(), 1, 0) }.sample(&book, &valid, Sampling::of(200, seed)).unwrap().cfgs
         };
         let drawn = sample(1, 1);
         assert_eq!(drawn.iter().map(Cfg::canonical).unique().count(), 200);
+        assert!(drawn.iter().all(|cfg| blocks.contains(&cfg.reachable_blocks().len())
+            && Evaluator::new(&book, cfg, Env::default()).is_valid(&spirv)));
         assert!(drawn == sample(3, 1) && drawn != sample(3, 2));
     }
     let in_order = |jobs| {

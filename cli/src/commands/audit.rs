@@ -25,7 +25,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Status> {
     let mut book = Rulebook::default();
     let rules = load_rules(&mut book, &arguments.rules.rules)?;
-    let search = arguments.proofs.apply(arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
+    let search = arguments.proofs.apply(false, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
     let progress = terminal::progress("rules done");
     let mut printed = Ok(());
     let audited = search.audit(&mut book, &rules, |rule, standing| {

@@ -60,7 +60,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             invalid += usize::from(!valid);
             sink.put(&shown)
         })?;
-    sink.finish()?;
+    sink.finish_after(&tally)?;
     let (valid, omissions) = (tally.subjects - invalid, tally.omissions());
     terminal::say(format!(
         "checked {}: {valid} valid, {invalid} invalid{omissions}. Only control flow is judged.",

@@ -86,9 +86,14 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 }
 
 fn by_search(arguments: &Arguments, book: &mut Rulebook, mut reporter: Reporter) -> Result<Status> {
-    let search = arguments.proofs.apply(arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
+    let search = arguments
+        .proofs
+        .apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
     let env = search.scope.env;
-    let constraints = arguments.constraints.resolve(book, reporter.sets[0])?;
+    let constraints = arguments
+        .constraints
+        .resolve(book, reporter.sets[0])
+        .or_else(|error| arguments.constraints.resolve(book, reporter.sets[1]).map_err(|_| error))?;
     let validators = arguments.validators.open(arguments.scope.env.target(env), env.mode)?;
     let progress = terminal::progress("");
     let comparison =
@@ -142,7 +147,7 @@ fn on_files(arguments: &Arguments, book: &Rulebook, mut reporter: Reporter) -> R
             found.map_or(Ok(()), |(difference, subject)| reporter.report(book, &difference, &subject, &[]))
         })?;
     let differing = reporter.sink.written;
-    reporter.sink.finish()?;
+    reporter.sink.finish_after(&tally)?;
     terminal::say(format!("the verdicts differ on {differing} of {}{}", tally.describe(), tally.omissions()));
     Ok(tally.status())
 }

@@ -29,7 +29,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let tally = inputs::each(&arguments.paths, arguments.env.overrides(), arguments.jobs.jobs, work, |written| {
         sink.put(&written)
     })?;
-    sink.finish()?;
+    sink.finish_after(&tally)?;
     terminal::say(format!("converted the control flow of {}{}", tally.describe(), tally.omissions()));
     Ok(tally.status())
 }

@@ -67,7 +67,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Question::violating(&mut book, &rules, &violated)
     };
     let question = question.and(&book, constraints.clone());
-    let search = arguments.proofs.apply(arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
+    let search = arguments
+        .proofs
+        .apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
     let search = Search { ordered: arguments.limit.is_some() || arguments.output.output.is_some(), ..search };
 
     let Ok((found, is_all)) = produce(&arguments, &book, &rules, &question, &search)? else {

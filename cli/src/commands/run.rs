@@ -44,7 +44,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         );
     }
     let env = arguments.env.env()?;
-    let mut search = arguments.proofs.apply(arguments.solver.search(Scope::default())?);
+    let mut search = arguments.proofs.apply(false, arguments.solver.search(Scope::default())?);
     let mut status = Status::Done;
     for (place, command) in commands.iter().enumerate() {
         if !arguments.chosen.is_empty() && !arguments.chosen.iter().any(|name| is_called(place, name)) {

@@ -111,7 +111,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `left` must be fresh. It may occur in `right` under other bindings, and so need it again.
-    #[inline]
+    #[inline(always)]
     fn both(&mut self, left: TermId, right: TermId) -> (&Relation, &Relation) {
         self.refresh(right);
         self.refresh(left);
@@ -203,6 +203,19 @@ impl<'a> Evaluator<'a> {
             _ => {}
         }
         let terms = self.terms;
+        // Most of all work is finding one row or column of a relation.
+        match (op, &terms[left_term].op, &terms[right_term].op) {
+            (Binary::Join, _, Op::Unary(Unary::Closure, _)) => {}
+            (Binary::Join, &Op::Var(var), _) => {
+                let atom = self.bindings[usize::from(var.0)].0;
+                return self.refresh(right_term).row(atom);
+            }
+            (Binary::Join, _, &Op::Var(var)) => {
+                let atom = self.bindings[usize::from(var.0)].0;
+                return self.refresh(left_term).column(atom);
+            }
+            _ => {}
+        }
         match (op, self.refresh(left_term), &terms[right_term].op) {
             (_, left, _) if left.is_empty() && op != Binary::Union => return Relation::EMPTY,
             (Binary::Join, Relation::Set(_), &Op::Unary(Unary::Closure, edges)) => {

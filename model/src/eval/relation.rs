@@ -214,27 +214,28 @@ impl Relation {
         self.as_rows().map_or(self, |rows| rows.transposed.get_or_init(|| rows.transpose()))
     }
 
+    /// `atom.self`
     #[inline]
-    pub fn join(&self, other: &Relation) -> Relation {
-        match (self, other) {
-            (Relation::Set(set), Relation::Rows(rows)) => match set.as_single() {
-                Some(atom) => rows.get(atom).cloned().unwrap_or(Relation::EMPTY),
-                None => self.join_many(other),
-            },
-            (Relation::Rows(rows), Relation::Set(set)) => match (rows.transposed.get(), set.as_single()) {
-                (Some(Relation::Rows(columns)), Some(atom)) => columns.get(atom).cloned().unwrap_or(Relation::EMPTY),
-                _ => self.join_many(other),
-            },
-            _ => self.join_many(other),
+    pub fn row(&self, atom: Atom) -> Relation {
+        self.as_rows().and_then(|rows| rows.get(atom)).cloned().unwrap_or(Relation::EMPTY)
+    }
+
+    /// `self.atom`
+    #[inline]
+    pub fn column(&self, atom: Atom) -> Relation {
+        match self.as_rows() {
+            Some(rows) if !rows.is_binary() => rows.map(|_, row| row.column(atom)),
+            _ => self.transposed().row(atom),
         }
     }
 
-    fn join_many(&self, other: &Relation) -> Relation {
+    pub fn join(&self, other: &Relation) -> Relation {
         match (self, other) {
             (Relation::Set(Set::Empty), _) | (_, Relation::Set(Set::Empty)) => Relation::EMPTY,
-            (Relation::Set(set), Relation::Rows(rows)) => {
-                Relation::union_all(rows.within(set).map(|(_, row)| row).collect())
-            }
+            (Relation::Set(set), Relation::Rows(rows)) => match set.as_single() {
+                Some(atom) => other.row(atom),
+                None => Relation::union_all(rows.within(set).map(|(_, row)| row).collect()),
+            },
             (Relation::Rows(rows), Relation::Set(set)) if rows.is_binary() => {
                 // A question about a few atoms is seldom the last, so it pays for the index.
                 if set.runs().len() <= 64 && set.count() <= 1 + rows.atoms.len() / 4 || rows.transposed.get().is_some()

@@ -38,7 +38,7 @@ impl DominatorTree {
             }
             edges.push((*own, from));
         }
-        edges.sort_unstable();
+        edges.sort_by_key(|&(target, _)| target);
 
         let count = nodes.len();
         let mut forest = Forest {

@@ -145,6 +145,11 @@ impl Rulebook {
         let upper = self.upper_bound(bound, scope)?;
         let mut parts = vec![self.compare(Comparison::In, value.clone(), upper, span, scope)?];
         match &bound.kind {
+            ExprKind::Multiplicity(Quantity::Seq, _) => {
+                let prelude = self.prelude.clone();
+                let is_sequence = prelude.own("is_sequence").expect("the prelude defines it");
+                parts.push(self.call(&prelude, is_sequence, &[(value, span)], span, scope)?.term);
+            }
             ExprKind::Multiplicity(quantity, _) => parts.push(self.multiplicity(*quantity, value.term)),
             ExprKind::Infix(Infix::Arrow(before, after), left, right) if has_multiplicity(bound) => {
                 for (quantity, over, other, from_left) in [(after, left, right, true), (before, right, left, false)] {

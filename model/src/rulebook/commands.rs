@@ -7,7 +7,7 @@ use super::module::{Lookup, Module};
 use super::scope::{Scope, Sort, Typed};
 use super::{Rulebook, Theory};
 use crate::SourceError;
-use crate::logic::{Op, TermId};
+use crate::logic::{Base, Op, TermId, Unary};
 use crate::syntax::ast::{self, Comparison, Expr, ExprKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,18 +61,26 @@ impl Rulebook {
         let body = self.command_body(module, &command.body)?;
         demands.push(if command.is_check { self.terms.not(body) } else { body });
 
-        let (mut overall, mut blocks, mut labels) = (None, None, None);
+        let (mut overall, mut blocks, mut labels, mut needed) = (None, None, None, 1);
         for bound in &command.bounds {
             let up_to = if bound.exactly { bound.count } else { 1 }..=bound.count;
             match bound.name.as_ref().map(|name| (&*name.text, name.span)) {
+                None | Some(("Block", _)) if bound.count == 0 => {
+                    return Scope::of(module).fail(bound.span, "a CFG has at least one block");
+                }
                 None => overall = Some(bound.count),
                 Some(("Block", _)) => blocks = Some(up_to),
                 Some(("seq", _)) => labels = Some(bound.count),
-                // Integers never wrap here, so their width changes nothing.
+                // Integers never wrap here, so their width matters only as the extent of `Int`.
+                Some(("int" | "Int", span)) if bound.count != 4 && self.terms.mentions(&demands, Base::Int) => {
+                    return Scope::of(module)
+                        .fail(span, "this command ranges over `Int`, which has 4 bits in spirv-bmc");
+                }
                 Some(("int" | "Int", _)) => {}
                 Some((name, span)) => {
+                    needed = needed.max(*up_to.start());
                     let sig = Expr { kind: ExprKind::Name(name.into()), span };
-                    let count = Expr { kind: ExprKind::Prefix(crate::logic::Unary::Count, sig.into()), span };
+                    let count = Expr { kind: ExprKind::Prefix(Unary::Count, sig.into()), span };
                     let mut scope = Scope::of(module);
                     let count = self.resolve(&count, &mut scope)?;
                     let limit = Typed::new(self.terms.add(Op::Number(bound.count as i32)), &[Sort::Int]);
@@ -86,7 +94,7 @@ impl Rulebook {
         if labels < 2 {
             let (position, branch) =
                 (self.terms.add(Op::Number(labels as i32)), self.vocabulary("branch").expect("in the vocabulary"));
-            let blocks = self.terms.base(crate::logic::Base::Block);
+            let blocks = self.terms.base(Base::Block);
             let operands = self.terms.image(blocks, branch.term);
             let beyond = self.terms.image(position, operands);
             demands.push(self.multiplicity(ast::Quantity::No, beyond));
@@ -96,7 +104,7 @@ impl Rulebook {
             kind,
             label: command.label.as_ref().map_or_else(|| format!("{keyword}${number}"), |label| label.text.to_string()),
             formula: self.terms.and(demands),
-            blocks: blocks.unwrap_or(1..=overall.unwrap_or(DEFAULT_SCOPE)),
+            blocks: blocks.unwrap_or(1..=overall.unwrap_or(DEFAULT_SCOPE).max(needed)),
             labels,
             expect: command.expect,
         })

@@ -68,7 +68,14 @@ impl Module {
                     .find(|module| module.name == qualifier)
                     .and_then(|module| in_module(module, plain)),
             };
-            return found.unwrap_or(Lookup::Undefined(name));
+            // A module's signatures and fields are the vocabulary's.
+            let is_module =
+                qualifier == "this" || aliased.is_some() || self.and_opened().any(|module| module.name == qualifier);
+            return found.unwrap_or(Lookup::Undefined(if is_module && signatures::is_declarable(plain) {
+                plain
+            } else {
+                name
+            }));
         }
         in_module(self, name).unwrap_or_else(|| {
             let mut definers = self.opened.iter().filter_map(|module| Some((&**module, module.own(name)?)));
@@ -132,6 +139,7 @@ impl<'a> Loader<'a> {
                         .opened
                         .extend(opened.iter().flat_map(|opened| opened.opened.iter().chain([opened])).cloned());
                     let last_part = path.text.rsplit('/').next().unwrap_or_default();
+                    module.qualifiers.push((path.text.clone(), opened.clone()));
                     module.qualifiers.push((alias.map_or(last_part.into(), |alias| alias.text), opened));
                 }
                 Paragraph::Sig(sig) => module.sigs.push(sig),

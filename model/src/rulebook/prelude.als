@@ -14,3 +14,6 @@ fun subseq[s: Int -> Block, from, to: Int]: Int -> Block {
 }
 pred isEmpty[s: Int -> Block] { no s }
 pred hasDups[s: Int -> Block] { #s.elems < #s }
+
+-- What `seq` demands in a declaration.
+pred is_sequence[s: Int -> Block] { all i: s.inds | one s[i] and i >= 0 and (i = 0 or some s[i.sub[1]]) }

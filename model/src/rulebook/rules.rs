@@ -114,6 +114,23 @@ impl Rulebook {
             }
             _ => return Err(theory.root.source.error(0..0, "a rule set needs one `pred Valid` without parameters")),
         }
+        // Alloy has no overriding, so these would leave the rules as they are without a word.
+        let root = &theory.root;
+        let refuse = |at: &Definition, why: &str| {
+            Err(root.source.error(at.name.span.range(), format!("`{}` has no effect: {why}", at.name.text)))
+        };
+        for own in root.definitions.iter().filter(|own| own.kind == DefinitionKind::Pred) {
+            let is_used = collector.rules.iter().any(|rule| rule.text == root.source.text[own.span.range()]);
+            if !is_used && collector.rules.iter().any(|rule| *rule.name == *own.name.text) {
+                return refuse(
+                    own,
+                    "it does not replace the rule of that name; edit a copy of the rules, or open `all_but`",
+                );
+            }
+            if root.own("Valid").is_none() && root.facts.is_empty() && root.commands.is_empty() {
+                return refuse(own, "this module has no `pred Valid` of its own to call it");
+            }
+        }
         Ok(RuleSet { name: name.into(), rules: collector.rules, theory: theory.clone() })
     }
 
@@ -199,7 +216,10 @@ impl Rulebook {
     fn add_rule(&mut self, origin: Origin, body: TermId, out: &mut Collector) {
         let condition = self.terms.and(out.conditions.iter().map(|(condition, _)| *condition));
         let formula = if out.conditions.is_empty() { body } else { self.terms.implies(condition, body) };
-        if let Some(namesake) = out.rules.iter_mut().find(|rule| rule.name == origin.name) {
+        let text = &origin.module.source.text[origin.span.range()];
+        let is_taken = out.rules.iter().any(|rule| rule.name == origin.name && rule.text != text);
+        let name = if is_taken { format!("{}/{}", origin.module.name, origin.name) } else { origin.name.into() };
+        if let Some(namesake) = out.rules.iter_mut().find(|rule| rule.name == name) {
             if namesake.formula != formula {
                 namesake.formula = self.terms.and([namesake.formula, formula]);
                 namesake.condition = self.terms.or([namesake.condition, condition]);
@@ -208,14 +228,14 @@ impl Rulebook {
         }
         let Doc { summary, section, dominance } = Doc::of(origin.module, origin.doc);
         out.rules.push(Rule {
-            name: origin.name.into(),
+            name,
             summary,
             section,
             formula,
             condition,
             condition_text: out.conditions.iter().map(|(_, text)| text).join(" and "),
             dominance,
-            text: origin.module.source.text[origin.span.range()].into(),
+            text: text.into(),
         });
     }
 }

@@ -15,6 +15,10 @@ const SIGNATURES: [&str; 7] =
     ["Block", "EntryBlock", "HeaderBlock", "LoopHeader", "SelectionHeader", "SwitchBlock", "EndsInSwitch"];
 const FIELDS: [&str; 4] = ["branch", "merge", "continue", "precedes"];
 
+pub fn is_declarable(name: &str) -> bool {
+    SIGNATURES.contains(&name) || FIELDS.contains(&name)
+}
+
 /// A definition for each signature outside the vocabulary, from the fact that equates it to something.
 pub fn subset_definitions(module: &Module) -> Result<Vec<Definition>, SourceError> {
     let refuse = |name: &Name, message: String| module.source.error(name.span.range(), message);

@@ -4,10 +4,12 @@ use winnow::combinator::{alt, fail, opt, preceded, separated, terminated};
 use winnow::prelude::*;
 
 use super::ast::{
-    Bound, Command, Decl, Definition, DefinitionKind, Expr, ExprKind, Fact, Name, Paragraph, Parent, Quantity, Sig,
+    Bound, Command, Decl, Definition, DefinitionKind, Expr, ExprKind, Fact, Infix, Name, Paragraph, Parent, Quantity,
+    Sig,
 };
 use super::expression::{block, decl, quantity, required};
 use super::tokens::{Input, Parsed, eat, fixed, is_name, must, name, next, number, refuse, upcoming};
+use crate::logic::Binary;
 
 pub fn paragraph(input: &mut Input) -> Parsed<Paragraph> {
     let Some(&first) = input.input.first() else { return fail(input) };
@@ -83,8 +85,11 @@ fn definition(input: &mut Input, kind: DefinitionKind) -> Parsed<(Name, Paramete
         if kind == DefinitionKind::Let {
             parameters = separated(0.., name.map(|name| (name, None)), fixed(",")).parse_next(input)?;
         }
-        for Decl { names, bound, .. } in decl_list(input)? {
-            parameters.extend(names.into_iter().map(|name| (name, Some(bound.clone()))));
+        for Decl { names, mut bound, disjoint } in decl_list(input)? {
+            for name in names {
+                parameters.push((name.clone(), Some(bound.clone())));
+                bound = if disjoint { without(bound, name) } else { bound };
+            }
         }
         must("expected a parameter such as `b: Block`, or the closing bracket", fixed(closer))(input)?;
     }
@@ -93,6 +98,19 @@ fn definition(input: &mut Input, kind: DefinitionKind) -> Parsed<(Name, Paramete
     }
     let body = if kind == DefinitionKind::Let && eat(input, "=") { required(input)? } else { required_block(input)? };
     Ok((defined, parameters, body))
+}
+
+/// A declaration's bound, less a name declared before.
+fn without(bound: Expr, name: Name) -> Expr {
+    let span = bound.span;
+    let kind = match bound.kind {
+        ExprKind::Multiplicity(quantity, set) => ExprKind::Multiplicity(quantity, without(*set, name).into()),
+        _ => {
+            let earlier = Expr { kind: ExprKind::Name(name.text), span: name.span };
+            ExprKind::Infix(Infix::Relational(Binary::Difference), bound.into(), earlier.into())
+        }
+    };
+    Expr { kind, span }
 }
 
 fn command(input: &mut Input) -> Parsed<Command> {
