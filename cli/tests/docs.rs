@@ -15,7 +15,7 @@ fn the_commands_in_the_docs_print_what_is_shown() {
         .into_iter()
         .flat_map(listed)
         .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    let mut commands = String::new();
+    let (mut commands, mut stale) = (String::new(), Vec::new());
     for page in pages {
         let (folder, text) = (Folder::new(), std::fs::read_to_string(&page).unwrap());
         std::os::unix::fs::symlink(repository().join("examples"), folder.0.path().join("examples")).unwrap();
@@ -25,18 +25,17 @@ fn the_commands_in_the_docs_print_what_is_shown() {
         {
             let ran = folder.run(command);
             assert!(ran.status < 2, "{command}: {ran:#?}");
-            for line in shown.lines().filter(|line| !["", "…"].contains(line)) {
-                assert!(
-                    ran.out.lines().chain(ran.err.lines()).contains(&line),
-                    "{}: `{command}` does not print\n{line}\nbut\n{}{}",
-                    page.display(),
-                    ran.out,
-                    ran.err
-                );
+            let missing = shown
+                .lines()
+                .filter(|line| !["", "…"].contains(line) && !ran.out.lines().chain(ran.err.lines()).contains(line))
+                .join("\n");
+            if !missing.is_empty() {
+                stale.push(format!("`{command}` does not print\n{missing}\nbut\n{}{}", ran.out, ran.err));
             }
             commands += command;
         }
     }
+    assert!(stale.is_empty(), "{}", stale.join("\n"));
     for example in listed("examples")
         .iter()
         .filter(|path| path.extension().is_some_and(|extension| extension == "als" || extension == "spvasm"))

@@ -20,7 +20,7 @@ pred selection_merges { structured_selection[reachable] }
 
 pred common {
   every_module[Block]
-  shader implies { declarations cycles }
+  shader implies (declarations and cycles)
   maximal_reconvergence implies reconvergent_predecessors[reachable]
 }
 
@@ -28,15 +28,15 @@ pred common {
 
 pred all_but_structured_exit {
   common
-  shader implies { construct_bounds target_order selection_merges }
+  shader implies (construct_bounds and target_order and selection_merges)
 }
 
 pred all_but_switch_order {
   common
-  shader implies { exit_list construct_bounds selection_merges }
+  shader implies (exit_list and construct_bounds and selection_merges)
 }
 
 pred all_but_structured_selection {
   common
-  shader implies { exit_list construct_bounds target_order }
+  shader implies (exit_list and construct_bounds and target_order)
 }

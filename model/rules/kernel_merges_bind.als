@@ -5,5 +5,5 @@ open all_but
 
 pred Valid {
   spirv/Valid
-  not shader implies { declarations exit_list construct_bounds target_order }
+  not shader implies (declarations and exit_list and construct_bounds and target_order)
 }

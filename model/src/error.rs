@@ -16,9 +16,9 @@ impl Source {
         Source { name: name.into(), text: text.into(), line_starts: Arc::default() }
     }
 
-    /// From a file's bytes: UTF-8, or what its byte-order mark says.
+    /// From a file's bytes: UTF-8, or what its byte-order mark says, with any line ends.
     pub fn decode(name: &str, bytes: &[u8]) -> Self {
-        Source::new(name, &encoding_rs::UTF_8.decode(bytes).0)
+        Source::new(name, &encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
     }
 
     pub fn error(&self, span: Range<usize>, message: impl Into<String>) -> SourceError {

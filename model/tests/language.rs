@@ -128,7 +128,7 @@ fn errors_point_at_the_text() {
 fn the_notation_reads_as_people_type_it() {
     let clean = "br 1 | loop(4,3) cond 2 4 | sel(3) switch 3 3 | kill | terminate | unreachable | ret";
     assert_eq!(clean.parse::<Cfg>().unwrap().notation(), clean);
-    let typed = "\u{feff}# note\r\n\r\n  BR 1|Loop ( 4, 3 )cond\t2  4 | sel(3) switch 3 3 |kill| terminate | unreachable | RET # end\r\n";
+    let typed = "\u{feff}# note\r\n# old line end\r  BR 1|Loop ( 4, 3 )cond\t2  4 | sel(3) switch 3 3 |kill| terminate | unreachable | RET # end\r\n";
     let utf16 = typed.encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
     for bytes in [typed.as_bytes(), &utf16] {
         let source = Source::decode("typed.cfg", bytes);

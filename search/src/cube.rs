@@ -19,7 +19,7 @@ use crate::problem::Problem;
 const OPEN_BLOCKS: usize = 6;
 const OPEN_BLOCKS_PLAIN: usize = 4;
 /// The most solver calls between two sweeps, so that results keep coming.
-const CALLS_PER_SWEEP: usize = 4096;
+const CALLS_PER_SWEEP: usize = 16_384;
 
 /// Takes an answer's true inputs in parts: the cube's, the front half's and the back half's.
 pub type Emit<'a> = dyn FnMut([&[Input]; 3]) + 'a;
@@ -76,7 +76,7 @@ pub fn complete(
             let found = halves.each_ref().map(|half| models.true_inputs(half.inputs.clone()));
             halves.iter_mut().zip(found).for_each(|(half, found)| half.add(found, &mut models));
         }
-        calls = (2 * calls).min(CALLS_PER_SWEEP);
+        calls = (4 * calls).min(CALLS_PER_SWEEP);
         let [front, back] = &halves;
         for (fronts, backs) in
             [(&front.seen[front.swept..], &back.seen[..]), (&front.seen[..front.swept], &back.seen[back.swept..])]

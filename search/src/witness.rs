@@ -5,11 +5,11 @@ use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use spirv_bmc_encoder::{Cnf, Size};
+use spirv_bmc_encoder::{Bit, Cnf, Size};
 use spirv_bmc_model::{Cfg, Rulebook};
 use spirv_bmc_solver_glue::{Certificate, Stopped, Workload};
 
-use crate::models::Models;
+use crate::models::{Models, literal};
 use crate::problem::{Extras, Problem};
 use crate::{Question, Search};
 
@@ -81,12 +81,31 @@ impl Search {
             }
         }
         let mut models = Models::new(&problem, Workload::Deciding, self);
-        let mut best = models.cfg(&[])?;
-        while let Some(&as_many) = best.as_ref().and_then(|best| problem.extras.get(best.size().1)) {
-            let fewer = models.extra(!as_many);
-            let Some(smaller) = models.cfg(&[fewer])? else { break };
-            best = Some(smaller);
-        }
-        Ok(best)
+        let found = models.cfg(&[])?;
+        found.map(|cfg| if fewest_edges { least(&problem, &mut models, cfg) } else { Ok(cfg) }).transpose()
     }
+}
+
+/// Of the answers with fewest edges, the first in the order of their spelling. Which one that is
+/// depends neither on the solver nor on how the question is worded.
+fn least(problem: &Problem, models: &mut Models, mut best: Cfg) -> Result<Cfg, Stopped> {
+    let fewer_than =
+        |models: &mut Models, edges: usize| models.extra(!problem.extras.get(edges).copied().unwrap_or(Bit::FALSE));
+    loop {
+        let fewer = fewer_than(models, best.size().1);
+        let Some(smaller) = models.cfg(&[fewer])? else { break };
+        best = smaller;
+    }
+    let mut chosen = vec![fewer_than(models, best.size().1 + 1)];
+    for choice in (0..problem.space.size.blocks).flat_map(|block| problem.space.choices(block)) {
+        for option in choice {
+            chosen.push(literal(option));
+            if let Some(cfg) = models.cfg(&chosen)? {
+                best = cfg;
+                break;
+            }
+            chosen.pop();
+        }
+    }
+    Ok(best)
 }
