@@ -20,6 +20,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     {
         println!("cargo::rustc-link-search=native={}", folder.display());
         println!("cargo::rustc-link-lib=static=stdc++");
+        // And so does relocating the validator's tables, which a fixed address spares.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
     Ok(())
 }

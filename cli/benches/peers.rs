@@ -84,7 +84,7 @@ fn enumeration() {
     }
     [14, 32, 64]
         .iter()
-        .for_each(|blocks| _ = timed(&format!("--blocks {blocks} --limit 1 --timeout 40"), &["--where", NESTED]));
+        .for_each(|blocks| _ = timed(&format!("--blocks {blocks} --limit 1 --timeout 30"), &["--where", NESTED]));
     println!(
         "\nCaDiCaL is {:.1} times as fast as varisat, and two threads {:.2} times as fast as one.",
         cadical / varisat,

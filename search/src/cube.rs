@@ -1,11 +1,12 @@
-//! All answers that share their first blocks.
+//! Cubes: shares of the answers of one size, by their first blocks.
 //!
-//! A solver call costs as much as running the circuit on ten thousand assignments. So the other
+//! A solver call costs as much as running the circuit on thousands of assignments. So the open
 //! blocks are cut into a front and a back half, and the solver is asked only for an answer with a
 //! half that has not been seen. The circuit then tries every new half with every half of the other
 //! side. When the solver has no more, every answer is a pair of seen halves, and each pair was tried once.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use spirv_bmc_encoder::{Input, Lanes, Program, Workspace};
@@ -15,7 +16,9 @@ use crate::Search;
 use crate::models::{Models, literal};
 use crate::problem::Problem;
 
-/// How many of the last blocks a cube leaves open. More would let the halves outgrow memory.
+/// Up to this many blocks, cubes fix none: answers that start differently share most back halves.
+const UNCUT_BLOCKS: usize = 7;
+/// Past that, how many of the last blocks a cube leaves open. More slow the solver down.
 const OPEN_BLOCKS: usize = 6;
 const OPEN_BLOCKS_PLAIN: usize = 4;
 /// The most solver calls between two sweeps, so that results keep coming.
@@ -28,17 +31,53 @@ fn is_plain(problem: &Problem, search: &Search) -> bool {
     search.plain || problem.space.free_layout
 }
 
-/// How many blocks a cube fixes.
-pub fn depth(problem: &Problem, search: &Search) -> usize {
-    let open = if is_plain(problem, search) { OPEN_BLOCKS_PLAIN } else { OPEN_BLOCKS };
-    let blocks = problem.space.size.blocks;
-    blocks.saturating_sub(open).max(usize::from(blocks > 3))
+/// A share of the answers of one size.
+pub struct Cube {
+    /// The spelling of the blocks that it fixes.
+    fixed: Vec<Input>,
+    /// Where it fixes none: the entry blocks that other cubes have.
+    excluded: Vec<Vec<Input>>,
 }
 
-/// Calls `emit` for each answer that starts with `cube`, and `pause` after each group of them.
+/// How many blocks a cube fixes.
+fn depth(problem: &Problem, search: &Search) -> usize {
+    match problem.space.size.blocks {
+        blocks if is_plain(problem, search) => blocks.saturating_sub(OPEN_BLOCKS_PLAIN),
+        ..=UNCUT_BLOCKS => 0,
+        blocks => blocks - OPEN_BLOCKS,
+    }
+}
+
+/// Passes on cubes that together hold each answer once.
+pub fn split(
+    problem: &Arc<Problem>,
+    search: &Search,
+    submit: &mut dyn FnMut(Cube) -> Result<(), Stopped>,
+) -> Result<(), Stopped> {
+    let depth = depth(problem, search);
+    // The entry blocks of a small size are not worth a solver of their own.
+    if problem.space.size.blocks <= OPEN_BLOCKS_PLAIN {
+        return submit(Cube { fixed: Vec::new(), excluded: Vec::new() });
+    }
+    let (mut models, mut entries) = (Models::new(problem, Workload::Enumerating, search), Vec::new());
+    while models.solve(&[])? {
+        let spelling = models.true_inputs(problem.space.inputs_of(0..depth.max(1)));
+        models.exclude(&spelling, None);
+        if depth == 0 { entries.push(spelling) } else { submit(Cube { fixed: spelling, excluded: Vec::new() })? }
+    }
+    // Each cube finds most back halves anew, so there are no more cubes than it takes to keep the threads busy.
+    let cubes = if search.ordered { 1 } else { search.jobs }.min(entries.len());
+    entries.sort();
+    (0..cubes).try_for_each(|own| {
+        let others = entries.iter().enumerate().filter(|(place, _)| place % cubes != own);
+        submit(Cube { fixed: Vec::new(), excluded: others.map(|(_, entry)| entry.clone()).collect() })
+    })
+}
+
+/// Calls `emit` for each answer in the cube, and `pause` after each group of them.
 pub fn complete(
     problem: &Problem,
-    cube: &[Input],
+    Cube { fixed: cube, excluded }: &Cube,
     search: &Search,
     emit: &mut Emit,
     pause: &mut dyn FnMut() -> Result<(), Stopped>,
@@ -49,6 +88,7 @@ pub fn complete(
     let mut models = Models::new(&rest, Workload::Enumerating, search);
     // The solver would otherwise decide these afresh for each model.
     fixed.for_each(|input| models.add_clause(&[-literal(Input(input as u32))]));
+    excluded.iter().for_each(|entry| models.exclude(entry, None));
 
     if is_plain(problem, search) || space.size.blocks < 2 {
         while models.solve(&[])? {

@@ -7,9 +7,8 @@ use std::time::{Duration, Instant};
 
 use spirv_bmc_encoder::{Input, Size, Space};
 use spirv_bmc_model::{Cfg, Rulebook};
-use spirv_bmc_solver_glue::{Stopped, Workload};
+use spirv_bmc_solver_glue::Stopped;
 
-use crate::models::Models;
 use crate::parallel::{self, Outlet};
 use crate::problem::{Extras, Problem};
 use crate::{Question, Search, cube};
@@ -66,17 +65,7 @@ impl Search {
         prepare: impl Fn(Found) -> T + Sync,
         consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Stopped> {
-        let cubes = |search: &Search, submit: &mut dyn FnMut(Vec<Input>) -> Result<(), Stopped>| {
-            let fixed = problem.space.inputs_of(0..cube::depth(problem, search));
-            let mut models = Models::new(problem, Workload::Enumerating, search);
-            while models.solve(&[])? {
-                let cube = models.true_inputs(fixed.clone());
-                models.exclude(&cube, None);
-                submit(cube)?;
-            }
-            Ok(())
-        };
-        let complete = |search: &Search, cube: Vec<Input>, outlet: &Outlet<Vec<T>>| {
+        let complete = |search: &Search, cube: cube::Cube, outlet: &Outlet<Vec<T>>| {
             let batch = RefCell::new(Vec::new());
             let mut due = Instant::now();
             let mut emit =
@@ -92,7 +81,7 @@ impl Search {
             let completed = cube::complete(problem, &cube, search, &mut emit, &mut pause);
             outlet.send(batch.take()).and(completed)
         };
-        parallel::run(self, cubes, complete, consume)
+        parallel::run(self, |search, submit| cube::split(problem, search, submit), complete, consume)
     }
 
     /// How many CFGs in scope answer the question.
