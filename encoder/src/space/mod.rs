@@ -4,11 +4,13 @@
 //! one breadth-first numbering, and only that one is allowed. Unreachable blocks come last, in
 //! the least of their orders.
 
+mod canonical;
+mod decode;
+
 use std::ops::Range;
 
 use itertools::Itertools;
 use spirv_bmc_model::logic::{Base, int_range};
-use spirv_bmc_model::{Block, BlockId, Cfg, Exit, Merge, Terminator};
 
 use crate::matrix::{Atom, Matrix, Tuple};
 use crate::{Bit, Circuit, Input};
@@ -64,7 +66,7 @@ const FIRST_LABEL_SLOT: usize = 2;
 #[derive(Clone, Copy, Debug)]
 pub struct Space {
     pub size: Size,
-    /// Whether further inputs choose the layout. If not, CFGs get [`Cfg::laid_out`].
+    /// Whether further inputs choose the layout. If not, CFGs get [`spirv_bmc_model::Cfg::laid_out`].
     pub free_layout: bool,
 }
 
@@ -192,81 +194,6 @@ impl Space {
             .collect()
     }
 
-    /// A circuit that demands a CFG in its canonical numbering.
-    pub(crate) fn circuit(&self) -> Circuit {
-        let mut built = Circuit::with_inputs(self.input_count());
-        let circuit = &mut built;
-        for (block, slot, target) in itertools::iproduct!(0..self.size.blocks, 0..self.slots(), 0..self.size.blocks) {
-            if self.operand(block, slot, target) == Bit::FALSE {
-                circuit.demand(!self.operand_input(block, slot, target).bit());
-            }
-        }
-        let mut demands = Vec::new();
-        for block in 0..self.size.blocks {
-            for (place, choice) in self.choices(block).iter().enumerate() {
-                let bits = choice.iter().map(|input| input.bit());
-                let needed = place.checked_sub(2).map_or(Bit::TRUE, |slot| self.fills(block, slot, circuit));
-                let made = circuit.any(bits.clone());
-                demands.extend([circuit.at_most_one(bits), circuit.equal(made, needed)]);
-            }
-        }
-        if self.size.part == Part::Rest {
-            let operands = itertools::iproduct!(0..self.size.blocks, 0..self.slots(), 0..self.size.blocks);
-            let distant = operands.filter(|&(block, _, target)| block.abs_diff(target) > LOCAL);
-            demands.push(circuit.any(distant.map(|(block, slot, target)| self.operand(block, slot, target))));
-        }
-        self.number_breadth_first(&mut demands, circuit);
-        self.order_unreachable(&mut demands, circuit);
-        if self.free_layout {
-            for (a, b, c) in (1..self.size.blocks).tuple_combinations() {
-                let round = [self.precedes(a, b), self.precedes(b, c), self.precedes(c, a)];
-                demands.extend([!circuit.all(round), circuit.any(round)]);
-            }
-        }
-        demands.into_iter().for_each(|demand| circuit.demand(demand));
-        built
-    }
-
-    /// Each block is named by an earlier block, and first named after the block before it.
-    fn number_breadth_first(&self, demands: &mut Vec<Bit>, circuit: &mut Circuit) {
-        let reachable = self.size.reachable();
-        let mut named = vec![Bit::FALSE; reachable];
-        for block in 0..reachable {
-            demands.extend((block > 0).then_some(named[block]));
-            named[block] = Bit::TRUE;
-            for (slot, target) in (0..self.slots()).cartesian_product((block + 1..reachable).rev()) {
-                let names = self.operand(block, slot, target);
-                demands.push(circuit.implies(names, named[target - 1]));
-                named[target] = circuit.or(named[target], names);
-            }
-        }
-    }
-
-    /// No renumbering of the unreachable blocks spells them with a lexically smaller assignment.
-    fn order_unreachable(&self, demands: &mut Vec<Bit>, circuit: &mut Circuit) {
-        let dead = self.size.reachable()..self.size.blocks;
-        let spelled = |order: &[usize]| {
-            let renamed = |block: usize| block.checked_sub(dead.start).map_or(block, |place| order[place]);
-            let of_block = |block| {
-                let operands = (0..self.slots()).cartesian_product(0..self.size.blocks);
-                let operands = operands.map(move |(slot, target)| self.operand(block, slot, renamed(target)));
-                (0..self.forms()).map(move |form| self.form(block, form)).chain(operands)
-            };
-            order.iter().copied().flat_map(of_block).collect_vec()
-        };
-        let own = spelled(&dead.clone().collect_vec());
-        let moved = dead.len().min(MAX_SYMMETRY_BROKEN);
-        for mut order in dead.clone().take(moved).permutations(moved).skip(1) {
-            order.extend(dead.clone().skip(moved));
-            let mut same_so_far = Bit::TRUE;
-            for (&a, b) in own.iter().zip(spelled(&order)) {
-                demands.push(circuit.any([!same_so_far, !a, b]));
-                let no_less = circuit.implies(b, a);
-                same_so_far = circuit.and(same_so_far, no_less);
-            }
-        }
-    }
-
     pub(crate) fn base(&self, base: Base, circuit: &mut Circuit) -> Matrix {
         let blocks = || 0..self.size.blocks;
         let set =
@@ -312,45 +239,5 @@ impl Space {
             leaves(absent).eq(leaves(!edges[a][b]))
         };
         (0..self.size.reachable()).take_while(|&a| (0..self.size.blocks).all(|b| is_structural(a, b))).count()
-    }
-
-    /// The blocks that these true inputs spell, in canonical numbering. The inputs are in
-    /// ascending order, and are those of whole blocks.
-    pub fn blocks(&self, inputs: &[Input]) -> Vec<Block> {
-        let (width, forms) = (self.width(), self.forms());
-        let spelling = &inputs[..inputs.partition_point(|input| input.index() < self.size.blocks * width)];
-        let decode = |inputs: &[Input]| {
-            let mut places = inputs.iter().map(|input| input.index() % width);
-            let (kind, form) = places.next_tuple().expect("a block has a merge kind and a terminator");
-            let mut operands = places.map(|place| BlockId::from_index((place - forms) % self.size.blocks));
-            let mut operand = || operands.next().expect("a block has the operands of its form");
-            let merge = match kind {
-                PLAIN => Merge::None,
-                SELECTION => Merge::Selection { merge: operand() },
-                _ => Merge::Loop { merge: operand(), continue_target: operand() },
-            };
-            let terminator = match form {
-                EXIT => Terminator::Exit(Exit::Return),
-                BRANCH => Terminator::Branch(operand()),
-                CONDITIONAL => Terminator::Conditional([operand(), operand()]),
-                _ => Terminator::Switch(operands.collect()),
-            };
-            Block { merge, terminator }
-        };
-        spelling.chunk_by(|a, b| a.index() / width == b.index() / width).map(decode).collect()
-    }
-
-    /// The CFG that these true inputs spell, laid out.
-    pub fn cfg(&self, inputs: &[Input]) -> Cfg {
-        let cfg = Cfg::new(self.blocks(inputs)).expect("the inputs spell every block");
-        if !self.free_layout {
-            return cfg.laid_out();
-        }
-        let holds = |bit: Bit| {
-            (bit.node() == 0 || inputs.binary_search(&Input(bit.node() as u32 - 1)).is_ok()) != bit.is_negated()
-        };
-        let earlier =
-            |block: &BlockId| cfg.ids().filter(|other| holds(self.precedes(other.index(), block.index()))).count();
-        cfg.reordered(&cfg.ids().sorted_by_key(earlier).collect_vec())
     }
 }
