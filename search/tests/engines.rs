@@ -87,7 +87,7 @@ fn enumeration_equals_brute_force() {
 }
 
 #[test]
-#[ignore = "takes about a minute"]
+#[ignore = "takes two minutes"]
 fn enumeration_equals_brute_force_with_longer_switches() {
     assert_enumeration_is_brute_force(3, 2, 0);
 }
