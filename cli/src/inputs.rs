@@ -50,6 +50,12 @@ impl Tally {
     }
 }
 
+/// For commands that must evaluate the rules on every function that they take.
+pub fn refuse_if_too_deep(subject: &Subject) -> Result<()> {
+    anyhow::ensure!(!subject.is_too_deep(), "{}: control flow nests more than 1,023 deep", subject.file);
+    Ok(())
+}
+
 fn unreadable(path: &Path, why: impl ToString) -> Vec<Piece> {
     vec![Piece::Unreadable(InputError::File { file: path.display().to_string(), message: why.to_string() })]
 }

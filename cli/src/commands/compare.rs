@@ -139,7 +139,7 @@ fn by_search(arguments: &Arguments, book: &mut Rulebook, mut reporter: Reporter)
 fn on_files(arguments: &Arguments, book: &Rulebook, mut reporter: Reporter) -> Result<Status> {
     let sets = reporter.sets;
     let work = |subject: Subject| {
-        anyhow::ensure!(!subject.is_too_deep(), "{}: control flow nests more than 1,023 deep", subject.file);
+        inputs::refuse_if_too_deep(&subject)?;
         Ok(Difference::on(book, sets, &subject.cfg, subject.env).map(|difference| (difference, subject)))
     };
     let tally =

@@ -56,7 +56,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let tally =
         inputs::each(std::slice::from_ref(&arguments.path), arguments.env.overrides(), Some(1), Ok, |subject| {
             if reduced.is_none() {
-                ensure!(!subject.is_too_deep(), "{}: control flow nests more than 1,023 deep", subject.file);
+                inputs::refuse_if_too_deep(&subject)?;
                 reduced = shrink(&arguments, &book, &rules, &subject, &stop)?.map(|(cfg, kept)| (subject, cfg, kept));
             }
             Ok(())
