@@ -6,6 +6,14 @@ mod common;
 use common::{Folder, repository};
 use itertools::Itertools;
 
+/// `…` stands for any text.
+fn fits(printed: &str, shown: &str) -> bool {
+    match shown.split_once('…') {
+        Some((start, end)) => printed.starts_with(start) && printed.ends_with(end),
+        None => printed == shown,
+    }
+}
+
 #[test]
 fn the_commands_in_the_docs_print_what_is_shown() {
     let listed = |folder: &str| {
@@ -27,7 +35,9 @@ fn the_commands_in_the_docs_print_what_is_shown() {
             assert!(ran.status < 2, "{command}: {ran:#?}");
             let missing = shown
                 .lines()
-                .filter(|line| !["", "…"].contains(line) && !ran.out.lines().chain(ran.err.lines()).contains(line))
+                .filter(|line| {
+                    !line.is_empty() && !ran.out.lines().chain(ran.err.lines()).any(|printed| fits(printed, line))
+                })
                 .join("\n");
             if !missing.is_empty() {
                 stale.push(format!("`{command}` does not print\n{missing}\nbut\n{}{}", ran.out, ran.err));

@@ -2,8 +2,9 @@
 
 use std::ops::Not;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// A node of a circuit, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -97,6 +98,12 @@ impl Circuit {
         node.checked_sub(1 + self.inputs).map(|gate| &self.gates[gate][..])
     }
 
+    /// The operands of a plain AND gate. One on inputs alone is kept whole, since an outline may decide it.
+    fn factors(&self, bit: Bit) -> Option<&[Bit]> {
+        let has_gate = |operands: &&[Bit]| operands.iter().any(|operand| operand.node() > self.inputs);
+        self.operands(bit.node()).filter(|_| !bit.is_negated()).filter(has_gate)
+    }
+
     pub(crate) fn settled(&self, bit: Bit) -> Bit {
         self.settled[bit.node()].negated_if(bit.is_negated())
     }
@@ -109,7 +116,7 @@ impl Circuit {
         is_missing: impl Fn(&State, usize) -> bool,
         visit: impl Fn(&mut State, usize, &[Bit]),
     ) {
-        let mut stack: SmallVec<[(usize, bool); 32]> = smallvec::smallvec![(root.node(), false)];
+        let mut stack: SmallVec<[(usize, bool); 32]> = smallvec![(root.node(), false)];
         while let Some((node, is_ready)) = stack.pop() {
             match self.operands(node).filter(|_| is_missing(state, node)) {
                 Some(operands) if is_ready => visit(state, node, operands),
@@ -171,6 +178,22 @@ impl Circuit {
         !self.all(bits.into_iter().map(Bit::not))
     }
 
+    /// The same as [`Circuit::any`], with what all the bits demand in their top two gates taken out in front.
+    pub fn any_factored(&mut self, bits: impl IntoIterator<Item = Bit>) -> Bit {
+        let split = |bit: Bit| self.factors(bit).map_or(smallvec![bit], Operands::from);
+        let bits = bits.into_iter().collect_vec();
+        let factors = bits.iter().map(|&bit| split(bit).into_iter().flat_map(split).collect_vec()).collect_vec();
+        let is_common = |factor: &&Bit| factors.iter().all(|others| others.contains(factor));
+        let common = factors.iter().take(1).flatten().filter(is_common).copied().collect_vec();
+        if common.is_empty() || bits.len() < 2 {
+            return self.any(bits);
+        }
+        let rests = factors.into_iter().map(|own| self.all(own.into_iter().filter(|factor| !common.contains(factor))));
+        let rests = rests.collect_vec();
+        let rest = self.any(rests);
+        self.all(common.into_iter().chain([rest]))
+    }
+
     pub fn and(&mut self, a: Bit, b: Bit) -> Bit {
         self.all([a, b])
     }
@@ -211,22 +234,72 @@ impl Circuit {
         at_least
     }
 
+    /// Element `k` is true when the number of true bits leaves the remainder `k`.
+    pub fn remainders(&mut self, bits: impl IntoIterator<Item = Bit>, divisor: usize) -> Vec<Bit> {
+        let start = (0..divisor).map(|remainder| Bit::from(remainder == 0)).collect();
+        bits.into_iter().fold(start, |before: Vec<Bit>, bit| {
+            let after = |remainder: usize| {
+                let ways =
+                    [self.and(!bit, before[remainder]), self.and(bit, before[(remainder + divisor - 1) % divisor])];
+                self.any(ways)
+            };
+            (0..divisor).map(after).collect()
+        })
+    }
+
     /// The demands that are left when each input that `value` decides is replaced by its value.
     pub fn restricted(&self, value: impl Fn(Input) -> Option<bool>) -> Circuit {
         let mut smaller = Circuit::with_inputs(self.inputs);
         let inputs = (0..self.inputs as u32).map(Input).map(|input| value(input).map_or(input.bit(), Bit::from));
         let mut renamed: Vec<Bit> = [Bit::TRUE].into_iter().chain(inputs).collect();
         let now = |renamed: &[Bit], bit: Bit| renamed[bit.node()].negated_if(bit.is_negated());
-        let needed = self.cone(self.demands.iter().copied());
+        let readers = self.readers();
         // Demands on inputs come first, and so simplify every gate.
         for demand in itertools::sorted(self.demands.iter().copied()) {
-            for (node, &is_needed) in needed.iter().enumerate().take(demand.node() + 1).skip(renamed.len()) {
-                let operands = self.operands(node).filter(|_| is_needed).unwrap_or_default();
-                renamed.push(smaller.all(operands.iter().map(|&operand| now(&renamed, operand))));
+            for node in renamed.len()..=demand.node() {
+                let mut operands = Operands::new();
+                for &old in self.operands(node).filter(|_| readers[node] > 0).unwrap_or_default() {
+                    let new = now(&renamed, old);
+                    // A gate with one reader is merged into it, which spares the solver a variable.
+                    let merged = smaller.factors(new).filter(|inner| readers[old.node()] == 1 && inner.len() < 16);
+                    operands.extend_from_slice(merged.unwrap_or(&[new]));
+                }
+                renamed.push(smaller.all(operands));
             }
             smaller.demand(now(&renamed, demand));
         }
         smaller
+    }
+
+    /// Demands on other inputs: input `i` stands for `known[i]`, and nothing else is known. Values
+    /// that fail them cannot be those of an assignment that meets the demands of this circuit.
+    pub fn coarsened(&self, known: &[Option<Bit>]) -> Circuit {
+        let mut coarse = Circuit::with_inputs(self.inputs);
+        // For each node: when it can be true, and when it can be false.
+        let mut can_be = vec![None; self.node_count()];
+        for (input, bit) in (0..).map(Input).zip(known).filter_map(|(input, bit)| Some((input, (*bit)?))) {
+            let value = input.bit().negated_if(bit.is_negated());
+            can_be[bit.node()] = Some([value, !value]);
+        }
+        can_be[0] = Some([Bit::TRUE, Bit::FALSE]);
+        let can_hold = |can_be: &[Option<[Bit; 2]>], bit: Bit| {
+            can_be[bit.node()].map_or(Bit::TRUE, |ways| ways[usize::from(bit.is_negated())])
+        };
+        let mut state = (&mut coarse, can_be);
+        for &demand in &self.demands {
+            self.visit_missing(
+                demand,
+                &mut state,
+                |(_, can_be), node| can_be[node].is_none(),
+                |(coarse, can_be), node, operands| {
+                    let holds = coarse.all(operands.iter().map(|&operand| can_hold(can_be, operand)));
+                    can_be[node] =
+                        Some([holds, coarse.any(operands.iter().map(|&operand| can_hold(can_be, !operand)))]);
+                },
+            );
+            state.0.demand(can_hold(&state.1, demand));
+        }
+        coarse
     }
 
     /// The unsettled bits whose conjunction this is, with no plain AND gate left among them.
@@ -243,15 +316,15 @@ impl Circuit {
         found
     }
 
-    /// For each node, whether one of the roots depends on it.
-    pub(crate) fn cone(&self, roots: impl IntoIterator<Item = Bit>) -> Vec<bool> {
-        let mut needed = vec![false; self.node_count()];
-        roots.into_iter().for_each(|root| needed[root.node()] = true);
-        for node in (0..needed.len()).rev() {
-            if needed[node] {
-                self.operands(node).unwrap_or_default().iter().for_each(|operand| needed[operand.node()] = true);
+    /// For each node, how many demands, and gates that they depend on, read it.
+    fn readers(&self) -> Vec<u32> {
+        let mut readers = vec![0; self.node_count()];
+        self.demands.iter().for_each(|demand| readers[demand.node()] += 1);
+        for node in (0..readers.len()).rev() {
+            if readers[node] > 0 {
+                self.operands(node).unwrap_or_default().iter().for_each(|operand| readers[operand.node()] += 1);
             }
         }
-        needed
+        readers
     }
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use crate::{Bit, Circuit, Input};
 
 const LIMBS: usize = 8;
-const LANES: usize = 64 * LIMBS;
+/// How many assignments one run takes.
+pub const LANES: usize = 64 * LIMBS;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
@@ -57,9 +58,12 @@ struct Step {
     target: u32,
 }
 
-/// Memory that a [`Program`] reuses from call to call.
+/// A specialized [`Program`], in memory that is reused for the next.
 #[derive(Default)]
 pub struct Workspace {
+    /// False if the fixed inputs alone fail a check.
+    can_pass: bool,
+    open: Range<usize>,
     renamed: Vec<Bit>,
     residual: Program,
     register_of: Vec<u32>,
@@ -108,29 +112,16 @@ impl Program {
         }
     }
 
-    /// Calls `accept` with each lane that makes the program true, where the inputs outside the
-    /// lanes are false but for `fixed`.
-    pub fn sweep(&self, fixed: &[Input], lanes: &Lanes, work: &mut Workspace, mut accept: impl FnMut(usize)) {
-        if !self.specialize(fixed, &lanes.inputs, work) {
-            return;
-        }
-        work.allocate_registers(&lanes.inputs);
-        for (batch, inputs) in lanes.words.chunks(lanes.inputs.len()).enumerate() {
-            work.registers[..inputs.len()].copy_from_slice(inputs);
-            for (limb, mut alive) in run(&work.steps, &work.checks, &mut work.registers).0.into_iter().enumerate() {
-                while alive != 0 {
-                    let lane = batch * LANES + limb * 64 + alive.trailing_zeros() as usize;
-                    alive &= alive - 1;
-                    if lane < lanes.count {
-                        accept(lane);
-                    }
-                }
-            }
+    /// Leaves in `work` the program for the inputs in `open`, where the others are false but for `fixed`.
+    pub fn specialize(&self, fixed: &[Input], open: &Range<usize>, work: &mut Workspace) {
+        (work.can_pass, work.open) = (self.fold(fixed, open, work), open.clone());
+        if work.can_pass {
+            work.allocate_registers(open);
         }
     }
 
     /// Folds in the inputs outside `open`. False if that alone fails a check.
-    fn specialize(&self, fixed: &[Input], open: &Range<usize>, work: &mut Workspace) -> bool {
+    fn fold(&self, fixed: &[Input], open: &Range<usize>, work: &mut Workspace) -> bool {
         let Workspace { renamed, residual, .. } = work;
         residual.inputs = self.inputs;
         residual.gates.clear();
@@ -159,6 +150,32 @@ impl Program {
 }
 
 impl Workspace {
+    /// The lanes that make the program true. Their inputs must be the open ones.
+    pub fn passing(&mut self, lanes: &Lanes) -> Vec<usize> {
+        self.passing_beside(&[], lanes)
+    }
+
+    /// The same where the lanes have only some open inputs. The others are false but for `shared`.
+    pub fn passing_beside(&mut self, shared: &[Input], lanes: &Lanes) -> Vec<usize> {
+        let (mut passing, first) = (Vec::new(), self.open.start);
+        if !self.can_pass {
+            return passing;
+        }
+        self.registers[..self.open.len()].fill(Word::ZEROS);
+        shared.iter().for_each(|input| self.registers[input.index() - first] = Word::ONES);
+        for (batch, inputs) in lanes.words.chunks(lanes.inputs.len()).enumerate() {
+            self.registers[lanes.inputs.start - first..][..inputs.len()].copy_from_slice(inputs);
+            for (limb, mut alive) in run(&self.steps, &self.checks, &mut self.registers).0.into_iter().enumerate() {
+                while alive != 0 {
+                    let lane = batch * LANES + limb * 64 + alive.trailing_zeros() as usize;
+                    alive &= alive - 1;
+                    passing.extend((lane < lanes.count).then_some(lane));
+                }
+            }
+        }
+        passing
+    }
+
     /// Turns the residual program into steps, last gate first: a gate that nothing has asked for
     /// is dropped, and its register is free again above the gate that writes it.
     fn allocate_registers(&mut self, open: &Range<usize>) {

@@ -91,7 +91,7 @@ impl<'a> Encoder<'a> {
             Op::Exists(binder) if self.terms.conjuncts(binder.body).is_empty() => self.is_inhabited(binder.domain),
             Op::Exists(binder) => {
                 let witnesses = self.filter(binder);
-                self.circuit.any(witnesses.bits())
+                self.circuit.any_factored(witnesses.bits())
             }
             _ => unreachable!("the term was typed as a formula"),
         }
@@ -107,7 +107,7 @@ impl<'a> Encoder<'a> {
 
     fn translate_relation(&mut self, op: &Op) -> Matrix {
         match *op {
-            Op::Base(base) => self.space.base(base, &mut self.circuit),
+            Op::Base(base) => self.space.base(base, &mut self.circuit).guarded(&mut self.circuit, |_| Bit::TRUE),
             Op::Var(var) => integer::constant(self.bindings[usize::from(var.0)]),
             Op::Empty => Matrix::default(),
             Op::Number(number) => integer::constant(number),

@@ -1,6 +1,5 @@
 //! Every answer in scope, each once.
 
-use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,9 +8,11 @@ use spirv_bmc_encoder::{Input, Size, Space};
 use spirv_bmc_model::{Cfg, Rulebook};
 use spirv_bmc_solver_glue::Stopped;
 
+use crate::cube::{self, Cube};
+use crate::halves::Share;
 use crate::parallel::{self, Outlet};
 use crate::problem::{Extras, Problem};
-use crate::{Question, Search, cube};
+use crate::{Question, Search};
 
 /// Results are handed over once there are this many, or once they have waited this long.
 const BATCH: usize = 2048;
@@ -20,12 +21,12 @@ const PATIENCE: Duration = Duration::from_millis(20);
 /// One answer, not yet decoded.
 pub struct Found<'a> {
     pub(crate) space: &'a Space,
-    pub(crate) inputs: [&'a [Input]; 3],
+    pub(crate) inputs: &'a [Input],
 }
 
 impl Found<'_> {
     pub fn cfg(&self) -> Cfg {
-        self.space.cfg(&self.inputs.concat())
+        self.space.cfg(self.inputs)
     }
 }
 
@@ -65,23 +66,23 @@ impl Search {
         prepare: impl Fn(Found) -> T + Sync,
         consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Stopped> {
-        let complete = |search: &Search, cube: cube::Cube, outlet: &Outlet<Vec<T>>| {
-            let batch = RefCell::new(Vec::new());
-            let mut due = Instant::now();
-            let mut emit =
-                |inputs: [&[Input]; 3]| batch.borrow_mut().push(prepare(Found { space: &problem.space, inputs }));
-            let mut pause = || {
-                let waiting = batch.borrow().len();
-                if waiting >= BATCH || waiting > 0 && Instant::now() >= due {
-                    due = Instant::now() + PATIENCE;
-                    outlet.send(batch.take())?;
+        let work = |search: &Search, (cube, share): (Cube, Share), outlet: &Outlet<Vec<T>>| {
+            let (mut batch, mut due) = (Vec::new(), Instant::now());
+            let mut emit = |answer: Option<&[Input]>| {
+                match answer {
+                    Some(inputs) => batch.push(prepare(Found { space: &problem.space, inputs })),
+                    None if batch.len() >= BATCH || !batch.is_empty() && Instant::now() >= due => {
+                        due = Instant::now() + PATIENCE;
+                        outlet.send(std::mem::take(&mut batch))?;
+                    }
+                    None => search.stop.check()?,
                 }
                 Ok(())
             };
-            let completed = cube::complete(problem, &cube, search, &mut emit, &mut pause);
-            outlet.send(batch.take()).and(completed)
+            let completed = cube.complete(&share, problem, search, &mut emit);
+            outlet.send(batch).and(completed)
         };
-        parallel::run(self, |search, submit| cube::split(problem, search, submit), complete, consume)
+        parallel::run(self, |search, submit| cube::split(problem, search, submit), work, consume)
     }
 
     /// How many CFGs in scope answer the question.

@@ -25,6 +25,7 @@ mod compare;
 mod cube;
 mod enumerate;
 mod examples;
+mod halves;
 mod models;
 mod parallel;
 mod problem;
@@ -32,6 +33,7 @@ mod question;
 mod reduce;
 mod sample;
 mod scope;
+mod sieve;
 mod walk;
 mod witness;
 

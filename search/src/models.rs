@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use spirv_bmc_encoder::{Bit, ClauseWriter, Input, Part};
+use spirv_bmc_encoder::{Bit, ClauseWriter, Input};
 use spirv_bmc_model::Cfg;
 use spirv_bmc_solver_glue::{Literal, Solver, Stopped, Workload};
 
@@ -26,7 +26,7 @@ impl Models {
         (0..problem.space.input_count() as u32).for_each(|input| solver.keep(literal(Input(input))));
         // Each header needs blocks of its own further on. A solver that starts with headers
         // everywhere runs out of blocks at the far end, and takes long to learn why.
-        if problem.space.size.part == Part::Local {
+        if problem.space.size.part.is_local() {
             (0..problem.space.size.blocks).for_each(|block| solver.prefer(literal(problem.space.plain(block))));
         }
         Models { problem: problem.clone(), solver, writer: ClauseWriter::new(&problem.circuit) }
@@ -58,12 +58,17 @@ impl Models {
         range.map(|input| Input(input as u32)).filter(|&input| self.solver.holds(literal(input))).collect()
     }
 
+    /// Whether the literal is true in the last model.
+    pub fn holds(&mut self, literal: Literal) -> bool {
+        self.solver.holds(literal)
+    }
+
     /// After there was no model: whether this assumption is among those to blame.
     pub fn blames(&mut self, assumption: Literal) -> bool {
         self.solver.blames(assumption)
     }
 
-    /// A literal that equals one of the problem's extras.
+    /// A literal that equals a bit of the problem's circuit.
     pub fn extra(&mut self, bit: Bit) -> Literal {
         self.writer.literal(&self.problem.circuit, bit)
     }
@@ -80,10 +85,8 @@ impl Models {
         self.solver.add_clause(clause);
     }
 
-    /// Rules out the blocks that these inputs spell, in the models where `condition` holds.
-    pub fn exclude(&mut self, inputs: &[Input], condition: Option<Literal>) {
-        let clause: Vec<_> =
-            inputs.iter().map(|&input| literal(input)).chain(condition).map(|literal| -literal).collect();
-        self.add_clause(&clause);
+    /// Rules out the blocks that these inputs spell.
+    pub fn exclude(&mut self, inputs: &[Input]) {
+        self.add_clause(&inputs.iter().map(|&input| -literal(input)).collect::<Vec<_>>());
     }
 }

@@ -1,13 +1,13 @@
 //! A question at one size, as a circuit.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use spirv_bmc_encoder::{Bit, Circuit, Encoder, Input, Size, Space};
+use spirv_bmc_encoder::{Bit, Circuit, Encoder, Size, Space};
 use spirv_bmc_model::Rulebook;
 use spirv_bmc_model::logic::TermId;
 use spirv_bmc_solver_glue::Stopped;
 
+use crate::cube::Cube;
 use crate::{Question, Search};
 
 pub struct Problem {
@@ -62,10 +62,12 @@ impl Problem {
         Ok(Arc::new(Problem { space, circuit: encoder.circuit, extras }))
     }
 
-    /// What is left once the inputs in `fixed` are false, but for those in `cube`.
-    pub fn within(&self, fixed: Range<usize>, cube: &[Input]) -> Arc<Problem> {
-        let circuit = self.circuit.restricted(|input| fixed.contains(&input.index()).then(|| cube.contains(&input)));
+    /// What is left once the first blocks are those of the cube.
+    pub fn within(&self, cube: &Cube) -> Problem {
+        let fixed = self.space.inputs_of(0..cube.blocks);
+        let circuit =
+            self.circuit.restricted(|input| fixed.contains(&input.index()).then(|| cube.fixed.contains(&input)));
         // The first pass uncovers demands on inputs, which the second applies to every gate.
-        Arc::new(Problem { space: self.space, circuit: circuit.restricted(|_| None), extras: Vec::new() })
+        Problem { space: self.space, circuit: circuit.restricted(|_| None), extras: Vec::new() }
     }
 }

@@ -119,7 +119,7 @@ impl Search {
             sampling.count.max(sampling.uniform_up_to.min(if cheap { usize::MAX } else { 2 * sampling.count + 1 }));
         let (mut lowest, mut population) = (BinaryHeap::new(), 0);
         let rank = |found: Found| {
-            let inputs = found.inputs.concat();
+            let inputs = found.inputs.to_vec();
             (mix(sampling.seed, &inputs), inputs)
         };
         let flow = self.enumerate_problem(&problem, rank, |batch| {
@@ -154,11 +154,11 @@ impl Search {
                 let mut random =
                     Rng::with_seed(mix(seed, (space.size.blocks, space.size.unreachable, earlier.len(), first)));
                 let mut models = Models::new(problem, Workload::Enumerating, search);
-                earlier.iter().for_each(|inputs| models.exclude(inputs, None));
+                earlier.iter().for_each(|inputs| models.exclude(inputs));
                 let mut chunk = Vec::new();
                 while chunk.len() < CHUNK.min(missing - first) && draw_one(problem, &mut models, &mut random)? {
                     chunk.push(models.true_inputs(0..space.input_count()));
-                    models.exclude(&graph(&chunk[chunk.len() - 1]), None);
+                    models.exclude(&graph(&chunk[chunk.len() - 1]));
                 }
                 Ok(chunk)
             };

@@ -107,7 +107,7 @@ impl Search {
         const LARGE: usize = 12;
         let is_recorded = self.proofs.is_some() || self.observer.is_some();
         let whole = size.blocks < LARGE || size.unreachable > 0 || self.plain || is_recorded;
-        let parts: &[Part] = if whole { &[Part::Whole] } else { &[Part::Local, Part::Rest] };
+        let parts: &[Part] = if whole { &[Part::Whole] } else { &[Part::Padded, Part::Local, Part::Rest] };
         parts.iter().map(move |&part| Size { part, ..size })
     }
 

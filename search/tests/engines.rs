@@ -112,6 +112,10 @@ fn sweeps_and_split_sizes_find_what_the_plain_solver_finds() {
         (search(5..=5, 1, 0), "Valid"),
         (search(4..=4, 0, 3), "Valid and no HeaderBlock"),
         (search(3..=3, 0, 0), "not structured_exit and merge_matches_terminator and entry_not_targeted"),
+        (search(4..=4, 4, 0), "Valid and #branch < 8"),
+        (search(3..=3, 5, 0), "Valid"),
+        (search(5..=5, 2, 0), "Valid and one SwitchBlock and all b: Block | #b.branch = #b.branches"),
+        (search(9..=9, 0, 0), "Valid and no EndsInSwitch + LoopHeader and lone HeaderBlock and #branch < 9"),
         (search(8..=8, 0, 0), "Valid and no EndsInSwitch + LoopHeader and lone HeaderBlock and #branch < 8"),
         (
             search(12..=12, 0, 0),
@@ -120,9 +124,11 @@ fn sweeps_and_split_sizes_find_what_the_plain_solver_finds() {
     ];
     for (search, formula) in table {
         let question = ask(&mut book, formula);
-        let found = all(&search, &book, &question);
-        assert!(found.len() > 50 && found.iter().all_unique(), "{formula}");
-        assert!(found == all(&Search { plain: true, jobs: 1, ..search }, &book, &question), "{formula}");
+        let plain = all(&Search { plain: true, jobs: 2, ..search.clone() }, &book, &question);
+        assert!(plain.len() > 50 && plain.iter().all_unique(), "{formula}");
+        for jobs in [1, 3] {
+            assert!(plain == all(&Search { jobs, ..search.clone() }, &book, &question), "{formula}");
+        }
     }
 }
 

@@ -109,6 +109,29 @@ fn samples_and_ordered_results_do_not_depend_on_threads() {
 }
 
 #[test]
+fn a_sample_has_each_kind_of_block_about_as_often_as_its_population() {
+    let mut book = Rulebook::default();
+    let (valid, search) = (ask(&mut book, "Valid"), search(6..=6, 2, 0));
+    let shares = |cfgs: &[Cfg]| {
+        let kind = |block: &spirv_bmc_model::Block| {
+            (std::mem::discriminant(&block.merge), block.ends_in_switch(), block.labels().len())
+        };
+        let kinds = cfgs.iter().flat_map(|cfg| cfg.blocks().iter().map(kind).counts());
+        kinds
+            .counts()
+            .into_iter()
+            .map(|(kind, count)| (kind, count as f64 / cfgs.len() as f64))
+            .collect::<std::collections::HashMap<_, _>>()
+    };
+    let sampled = shares(&search.sample(&book, &valid, Sampling::of(10_000, 0)).unwrap().cfgs);
+    // A rarer feature is expected in too few samples to tell.
+    for (feature, share) in shares(&common::all(&search, &book, &valid)).into_iter().filter(|(_, share)| *share > 0.002)
+    {
+        assert!((0.5..2.0).contains(&(sampled[&feature] / share)), "{feature:?}");
+    }
+}
+
+#[test]
 fn reduce_keeps_the_property_and_little_else() {
     let mut book = Rulebook::default();
     let spirv = book.spirv();

@@ -28,9 +28,14 @@ impl Cadical {
         for (option, value) in [("reverse", 1), ("phase", 0), ("lucky", 0)] {
             solver.set(option, value);
         }
-        if workload == Workload::Enumerating {
+        if workload != Workload::Deciding {
             for (option, value) in [("ilb", 2), ("inprocessing", 0)] {
                 solver.set(option, value);
+            }
+        }
+        if workload == Workload::Exhausting {
+            for option in ["stabilize", "rephase", "restart", "bumpreason", "reduce"] {
+                solver.set(option, 0);
             }
         }
         solver.connect_terminator(stop.clone());

@@ -94,6 +94,8 @@ pub enum Workload {
     Deciding,
     /// Thousands of easy ones.
     Enumerating,
+    /// Thousands that rule out one model after another, so that the next is best sought close by.
+    Exhausting,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,14 +2,34 @@
 
 use itertools::Itertools;
 
-use super::{LOCAL, MAX_SYMMETRY_BROKEN, Part, Space};
-use crate::{Bit, Circuit};
+use super::{BRANCH, CONTINUE_SLOT, FIRST_LABEL_SLOT, LOCAL, MAX_SYMMETRY_BROKEN, MERGE_SLOT, Part, Space, UNPADDED};
+use crate::{Bit, Circuit, Input};
 
 impl Space {
+    /// How many of the first blocks of a padded CFG only branch to the next, and their spelling.
+    pub fn padding(&self) -> (usize, Vec<Input>) {
+        let blocks = self.size.blocks.saturating_sub(UNPADDED);
+        let spelling = (0..blocks).flat_map(|block| {
+            [self.plain(block), self.form_input(block, BRANCH), self.operand_input(block, FIRST_LABEL_SLOT, block + 1)]
+        });
+        (blocks, spelling.collect())
+    }
+
     /// A circuit that demands a CFG in its canonical numbering.
     pub(crate) fn circuit(&self) -> Circuit {
         let mut built = Circuit::with_inputs(self.input_count());
         let circuit = &mut built;
+        let (padding, padded) = self.padding();
+        match self.size.part {
+            Part::Padded => (0..self.inputs_of(0..padding).end as u32).map(Input).for_each(|input| {
+                circuit.demand(input.bit().negated_if(padded.binary_search(&input).is_err()));
+            }),
+            Part::Local => {
+                let is_padded = circuit.all(padded.iter().map(|input| input.bit()));
+                circuit.demand(!is_padded);
+            }
+            Part::Whole | Part::Rest => {}
+        }
         for (block, slot, target) in itertools::iproduct!(0..self.size.blocks, 0..self.slots(), 0..self.size.blocks) {
             if self.operand(block, slot, target) == Bit::FALSE {
                 circuit.demand(!self.operand_input(block, slot, target).bit());
@@ -48,10 +68,18 @@ impl Space {
         for block in 0..reachable {
             demands.extend((block > 0).then_some(named[block]));
             named[block] = Bit::TRUE;
+            let mut so_far = named.clone();
             for (slot, target) in (0..self.slots()).cartesian_product((block + 1..reachable).rev()) {
                 let names = self.operand(block, slot, target);
-                demands.push(circuit.implies(names, named[target - 1]));
-                named[target] = circuit.or(named[target], names);
+                demands.push(circuit.implies(names, so_far[target - 1]));
+                so_far[target] = circuit.or(so_far[target], names);
+            }
+            // What follows for the block as a whole, in terms that its outline decides.
+            for target in block + 1..reachable {
+                let [merge, continues] = [MERGE_SLOT, CONTINUE_SLOT].map(|slot| self.operand(block, slot, target));
+                let branches = self.branches(block, target, circuit);
+                named[target] = circuit.any([named[target], merge, continues, branches]);
+                demands.push(circuit.implies(named[target], named[target - 1]));
             }
         }
     }

@@ -6,6 +6,7 @@
 
 mod canonical;
 mod decode;
+mod outline;
 
 use std::ops::Range;
 
@@ -21,14 +22,25 @@ pub const MAX_SYMMETRY_BROKEN: usize = 5;
 /// How far an operand can be from its block, in canonical numbering, and still be local.
 const LOCAL: usize = 3;
 
-/// The CFGs of one size, or one of two parts that split them. Only a size with no unreachable
-/// blocks can be split.
+/// How many of the last blocks are free in a padded CFG.
+const UNPADDED: usize = 8;
+
+/// The CFGs of one size, or one of three parts that split them. Only a size with no unreachable
+/// blocks can be split. The earlier a part, the smaller its circuit and the quicker an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     Whole,
-    /// Every operand is local. The circuit is far smaller, and an answer far quicker to find.
+    /// Every operand is local, and all but the last few blocks only branch to the next.
+    Padded,
+    /// Every operand is local, but it is not padded.
     Local,
     Rest,
+}
+
+impl Part {
+    pub fn is_local(self) -> bool {
+        matches!(self, Part::Padded | Part::Local)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +87,10 @@ impl Space {
         SWITCH + 1 + self.size.switch_targets
     }
 
+    fn label_count(form: usize) -> usize {
+        if form < SWITCH { form - EXIT } else { form - SWITCH + 1 }
+    }
+
     fn slots(&self) -> usize {
         FIRST_LABEL_SLOT + (self.size.switch_targets + 1).max(2)
     }
@@ -108,7 +124,7 @@ impl Space {
     fn operand(&self, block: usize, slot: usize, target: usize) -> Bit {
         let reachable = self.size.reachable();
         let possible = block >= reachable || target < reachable && target <= 1 + block * self.slots() + slot;
-        if possible && (self.size.part != Part::Local || block.abs_diff(target) <= LOCAL) {
+        if possible && (!self.size.part.is_local() || block.abs_diff(target) <= LOCAL) {
             self.operand_input(block, slot, target).bit()
         } else {
             Bit::FALSE
@@ -142,13 +158,12 @@ impl Space {
 
     /// Whether the block has this operand.
     fn fills(&self, block: usize, slot: usize, circuit: &mut Circuit) -> Bit {
-        let labels = |form| if form < SWITCH { form - EXIT } else { form - SWITCH + 1 };
         match slot {
             MERGE_SLOT => !self.form(block, PLAIN),
             CONTINUE_SLOT => self.form(block, LOOP),
             _ => circuit.any(
                 (EXIT..self.forms())
-                    .filter(|&form| labels(form) > slot - FIRST_LABEL_SLOT)
+                    .filter(|&form| Space::label_count(form) > slot - FIRST_LABEL_SLOT)
                     .map(|form| self.form(block, form)),
             ),
         }
@@ -206,9 +221,7 @@ impl Space {
             Base::EntryBlock => set(&mut |block| Bit::from(block == 0)),
             Base::LoopHeader => set(&mut |block| self.form(block, LOOP)),
             Base::SelectionHeader => set(&mut |block| self.form(block, SELECTION)),
-            Base::EndsInSwitch => {
-                set(&mut |block| circuit.any((SWITCH..self.forms()).map(|form| self.form(block, form))))
-            }
+            Base::EndsInSwitch => set(&mut |block| self.ends_in_switch(block, circuit)),
             Base::Merge => pairs(&|a, b| self.operand(a, MERGE_SLOT, b)),
             Base::Continue => pairs(&|a, b| self.operand(a, CONTINUE_SLOT, b)),
             Base::Iden => pairs(&|a, b| Bit::from(a == b)),

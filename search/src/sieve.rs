@@ -1,0 +1,147 @@
+//! From pairs of outlines to answers, with no solver.
+//!
+//! A coarse circuit, which does not know the order of labels, drops most pairs. Every spelling of
+//! the others goes through the exact one.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use spirv_bmc_encoder::{Bit, Input, LANES, Lanes, Program, Workspace};
+use spirv_bmc_solver_glue::Stopped;
+
+use crate::cube::Cube;
+use crate::problem::Problem;
+
+/// The true inputs of the outlines of some blocks.
+pub type Outline = Arc<[Input]>;
+
+/// Takes the true inputs of an answer, and now and then `None`, at which it may pause or stop.
+pub type Emit<'a> = dyn FnMut(Option<&[Input]>) -> Result<(), Stopped> + 'a;
+
+/// With fewer lanes than this, specializing the circuit costs more than it saves.
+const SPECIALIZE_FROM: usize = 4 * LANES;
+
+type Spellings = Rc<[Vec<Input>]>;
+
+pub struct Sieve<'a> {
+    rest: &'a Problem,
+    cube: &'a Cube,
+    coarse: Program,
+    /// The same, with all the blocks past the cube's left open.
+    unspecialized: Workspace,
+    /// For each block, what can be told from its spelling alone.
+    local: Vec<OnceCell<Program>>,
+    spellings: FxHashMap<Vec<Input>, Spellings>,
+    batch: Batch,
+}
+
+impl<'a> Sieve<'a> {
+    /// `rest` is the problem within the cube, and `outline` what each input means in an outline.
+    pub fn new(rest: &'a Problem, outline: &[Option<Bit>], cube: &'a Cube) -> Sieve<'a> {
+        let (open, mut exact) = (rest.space.inputs_of(cube.blocks..rest.space.size.blocks), Workspace::default());
+        Program::new(&rest.circuit).specialize(&[], &open, &mut exact);
+        let (coarse, mut unspecialized) = (Program::new(&rest.circuit.coarsened(outline)), Workspace::default());
+        coarse.specialize(&[], &open, &mut unspecialized);
+        Sieve {
+            rest,
+            cube,
+            coarse,
+            unspecialized,
+            local: (0..rest.space.size.blocks).map(|_| OnceCell::new()).collect(),
+            spellings: FxHashMap::default(),
+            batch: Batch { exact, open, fixed: cube.fixed.len(), inputs: Vec::new(), candidates: Vec::new() },
+        }
+    }
+
+    /// Emits each answer whose halves have these outlines. Each side comes with its inputs.
+    pub fn sift(&mut self, mut sides: [(&[Outline], &Range<usize>); 2], emit: &mut Emit) -> Result<(), Stopped> {
+        // The shorter list is taken one by one.
+        sides.sort_by_key(|(outlines, _)| outlines.len());
+        let [(singles, _), (many, open)] = sides;
+        let (lanes, mut work) = (Lanes::new(open.clone(), many.iter().map(|outline| &**outline)), Workspace::default());
+        let (mut blocks, mut spelled) = (Vec::new(), self.cube.fixed.clone());
+        for single in singles {
+            let passing = if many.len() < SPECIALIZE_FROM {
+                self.unspecialized.passing_beside(single, &lanes)
+            } else {
+                self.coarse.specialize(single, open, &mut work);
+                work.passing(&lanes)
+            };
+            for other in passing.into_iter().map(|lane| &many[lane]) {
+                blocks.clear();
+                for half in if single[0] < other[0] { [single, other] } else { [other, single] } {
+                    blocks.extend(self.rest.space.by_block(half).map(|block| self.remembered_spellings(block)));
+                }
+                self.batch.add_each(&mut spelled, &blocks, emit)?;
+            }
+            emit(None)?;
+        }
+        self.batch.flush(emit)
+    }
+
+    fn remembered_spellings(&mut self, outline: &[Input]) -> Spellings {
+        self.spellings.get(outline).cloned().unwrap_or_else(|| {
+            let found = Spellings::from(self.spellings(outline));
+            self.spellings.insert(outline.into(), found.clone());
+            found
+        })
+    }
+
+    /// The spellings of one block's outline, less those that fail whatever the other blocks are.
+    fn spellings(&self, outline: &[Input]) -> Vec<Vec<Input>> {
+        let (block, all) = (self.rest.space.block_of(outline[0]), self.rest.space.spellings(outline));
+        if all.len() <= 2 {
+            return all;
+        }
+        let (own, mut work) = (self.rest.space.inputs_of(block..block + 1), Workspace::default());
+        let local = self.local[block].get_or_init(|| {
+            let known = (0..own.end).map(|input| own.contains(&input).then(|| Input(input as u32).bit()));
+            Program::new(&self.rest.circuit.coarsened(&known.collect::<Vec<_>>()))
+        });
+        local.specialize(&[], &own, &mut work);
+        work.passing(&Lanes::new(own, all.iter().map(Vec::as_slice)))
+            .into_iter()
+            .map(|lane| all[lane].clone())
+            .collect()
+    }
+}
+
+/// Candidates that wait for the exact circuit.
+struct Batch {
+    exact: Workspace,
+    open: Range<usize>,
+    /// How many inputs of each candidate are the cube's.
+    fixed: usize,
+    inputs: Vec<Input>,
+    candidates: Vec<Range<usize>>,
+}
+
+impl Batch {
+    /// Adds each way to go on from `spelled` with one spelling of each block.
+    fn add_each(&mut self, spelled: &mut Vec<Input>, blocks: &[Spellings], emit: &mut Emit) -> Result<(), Stopped> {
+        let Some((spellings, later)) = blocks.split_first() else {
+            self.candidates.push(self.inputs.len()..self.inputs.len() + spelled.len());
+            self.inputs.extend_from_slice(spelled);
+            return if self.candidates.len() == LANES { self.flush(emit) } else { Ok(()) };
+        };
+        let length = spelled.len();
+        for spelling in spellings.iter() {
+            spelled.extend_from_slice(spelling);
+            self.add_each(spelled, later, emit)?;
+            spelled.truncate(length);
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, emit: &mut Emit) -> Result<(), Stopped> {
+        let candidate = |place: &Range<usize>| &self.inputs[place.clone()];
+        let lanes = Lanes::new(self.open.clone(), self.candidates.iter().map(|place| &candidate(place)[self.fixed..]));
+        self.exact.passing(&lanes).into_iter().try_for_each(|lane| emit(Some(candidate(&self.candidates[lane]))))?;
+        self.inputs.clear();
+        self.candidates.clear();
+        emit(None)
+    }
+}
