@@ -148,6 +148,17 @@ impl Cfg {
         (self.blocks.len(), self.blocks.iter().map(|block| block.successors().count()).sum())
     }
 
+    /// The same graph with the exit that `choose` gives for each block that has one.
+    pub fn with_exits(&self, mut choose: impl FnMut(BlockId, Exit) -> Exit) -> Cfg {
+        let mut changed = self.clone();
+        for (id, block) in self.ids().zip(&mut changed.blocks) {
+            if let Terminator::Exit(exit) = &mut block.terminator {
+                *exit = choose(id, *exit);
+            }
+        }
+        changed
+    }
+
     /// The listed blocks in the listed order. The list must hold every block that they name.
     pub fn reordered(&self, order: &[BlockId]) -> Cfg {
         let mut renamed = SmallVec::<[BlockId; 16]>::from_elem(BlockId::ENTRY, self.blocks.len());

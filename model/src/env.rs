@@ -113,6 +113,12 @@ impl Target {
     }
 }
 
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
 impl Default for Target {
     fn default() -> Self {
         Target { name: "spv1.6", minor: 6 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
-use crate::{BlockId, Cfg, Exit, Terminator};
+use crate::{BlockId, Cfg, Exit};
 
 /// Generated CFGs are laid out millions of times a second, so they stay off the heap.
 type Scratch<T> = SmallVec<[T; 24]>;
@@ -25,11 +25,7 @@ impl Cfg {
     /// Equal for two CFGs exactly when they are the same up to numbering and exit instructions.
     /// Takes time factorial in the number of unreachable blocks.
     pub fn canonical(&self) -> Cfg {
-        let mut blocks = self.blocks().to_vec();
-        for block in blocks.iter_mut().filter(|block| block.labels().is_empty()) {
-            block.terminator = Terminator::Exit(Exit::Return);
-        }
-        let plain = Cfg::new(blocks).expect("the operands are unchanged");
+        let plain = self.with_exits(|_, _| Exit::Return);
         let reachable = self.reachable_blocks();
         let dead = self.ids().filter(|id| !reachable.contains(id)).collect_vec();
         let orders = dead.iter().copied().permutations(dead.len());
@@ -49,17 +45,28 @@ impl Cfg {
         self.laid_out_from(dead.chain(reachable.iter().rev().copied()).collect())
     }
 
+    /// The same graph with blocks of high priority as early as the same condition allows.
+    pub fn laid_out_by(&self, priority: impl FnMut(&BlockId) -> u64) -> Cfg {
+        self.laid_out_from(self.ids().skip(1).sorted_by_cached_key(priority).chain([BlockId::ENTRY]).collect())
+    }
+
+    /// For each block, whether branches alone lead to it from the entry.
+    pub fn branched_to(&self) -> SmallVec<[bool; 24]> {
+        let mut reached: Scratch<bool> = smallvec![false; self.block_count()];
+        let mut stack: Scratch<BlockId> = smallvec![BlockId::ENTRY];
+        while let Some(id) = stack.pop() {
+            if !std::mem::replace(&mut reached[id.index()], true) {
+                stack.extend(self[id].labels().iter().copied());
+            }
+        }
+        reached
+    }
+
     /// Takes the blocks from the end of `waiting`.
     fn laid_out_from(&self, mut waiting: Scratch<BlockId>) -> Cfg {
         // A block is held back until a placed block branches to it, unless none ever will.
-        let mut held: Scratch<bool> = smallvec![false; self.block_count()];
-        let mut stack: Scratch<BlockId> = smallvec![BlockId::ENTRY];
-        while let Some(id) = stack.pop() {
-            if !std::mem::replace(&mut held[id.index()], true) {
-                stack.extend_from_slice(self[id].labels());
-            }
-        }
-        let branched_to = held.clone();
+        let branched_to = self.branched_to();
+        let mut held = branched_to.clone();
         held[0] = false;
 
         let mut order = Scratch::new();

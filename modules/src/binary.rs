@@ -14,7 +14,8 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     bytes.starts_with(&MAGIC_NUMBER.to_le_bytes()) || bytes.starts_with(&MAGIC_NUMBER.to_be_bytes())
 }
 
-pub fn read_binary(bytes: &[u8]) -> Result<Module, ReadError> {
+/// The words of a module of either byte order. They hold a header at least.
+pub fn words_of(bytes: &[u8]) -> Result<Vec<u32>, ReadError> {
     if !is_binary(bytes) {
         return fail(&(0..0), "this does not start with SPIR-V's magic number");
     }
@@ -26,10 +27,34 @@ pub fn read_binary(bytes: &[u8]) -> Result<Module, ReadError> {
         );
     }
     let swapped = chunks[0] == MAGIC_NUMBER.to_be_bytes();
-    let words = chunks
+    Ok(chunks
         .iter()
         .map(|&chunk| if swapped { u32::from_be_bytes(chunk) } else { u32::from_le_bytes(chunk) })
-        .collect_vec();
+        .collect())
+}
+
+fn text(words: &[u32]) -> String {
+    String::from_utf8_lossy(&crate::bytes_of(words).into_iter().take_while(|&byte| byte != 0).collect_vec()).into()
+}
+
+/// The capabilities and extensions that a module declares, by name, up to any damage in it.
+pub fn requirements(words: &[u32]) -> Vec<String> {
+    let mut found = Vec::new();
+    let _ = walk(words, |op, operands, _| {
+        match (op, operands) {
+            (Some(Op::Capability), &[number]) => found.push(
+                Capability::from_u32(number).map_or(format!("capability {number}"), |known| format!("{known:?}")),
+            ),
+            (Some(Op::Extension), name) => found.push(text(name)),
+            _ => {}
+        }
+        Ok(())
+    });
+    found
+}
+
+pub fn read_binary(bytes: &[u8]) -> Result<Module, ReadError> {
+    let words = words_of(bytes)?;
     let [0, 1, minor, 0] = words[1].to_be_bytes() else {
         return fail(&(4..8), format!("{:#010x} is not a version of SPIR-V 1", words[1]));
     };
@@ -146,8 +171,7 @@ impl<'a> Reader<'a> {
 impl Encoding for Reader<'_> {
     fn name(&self, Id(id): Id) -> String {
         let Some(words) = self.names.get(&id) else { return format!("%{id}") };
-        let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect_vec();
         // Names need be neither unique nor printable.
-        format!("%{}_{id}", String::from_utf8_lossy(&bytes).replace(|c: char| !c.is_alphanumeric(), "_"))
+        format!("%{}_{id}", text(words).replace(|c: char| !c.is_alphanumeric(), "_"))
     }
 }

@@ -11,9 +11,9 @@ pub const FIRST_LABEL_ID: Word = 100;
 const MAIN: Word = 1;
 const VOID: Word = 2;
 const MAIN_TYPE: Word = 3;
-const BOOL: Word = 4;
+pub(crate) const BOOL: Word = 4;
 const CONDITION: Word = 5;
-const UINT: Word = 6;
+pub(crate) const UINT: Word = 6;
 const SELECTOR: Word = 7;
 
 /// An instruction has at most 65,535 words.
@@ -27,90 +27,110 @@ pub enum EmitError {
     FragmentExit(BlockId),
     #[error("block {0} has more switch targets than the {MAX_SWITCH_TARGETS} that one instruction can hold")]
     SwitchTooLong(BlockId),
+    #[error("a program that runs is a compute shader, not a kernel")]
+    KernelProgram,
+    #[error("a program that runs has at most {} blocks and as many edges", crate::flesh::MAX_EDGES)]
+    ProgramTooLarge,
 }
 
 /// A module with one function, which is valid in all but its control flow.
 pub struct Skeleton(dr::Module);
 
-fn plain(op: Op, operands: Vec<Operand>) -> Instruction {
+pub(crate) fn plain(op: Op, operands: Vec<Operand>) -> Instruction {
     Instruction::new(op, None, None, operands)
 }
 
-fn label(block: BlockId) -> Operand {
-    Operand::IdRef(FIRST_LABEL_ID + block.0)
+pub(crate) fn label(block: BlockId) -> Instruction {
+    Instruction::new(Op::Label, None, Some(FIRST_LABEL_ID + block.0), vec![])
+}
+
+/// A module for this CFG, with an entry point that has no blocks yet.
+pub(crate) fn frame(cfg: &Cfg, target: Target, mode: Mode, workgroup_size: u32) -> Result<dr::Module, EmitError> {
+    let find =
+        |test: &dyn Fn(&Terminator) -> bool| cfg.iter().find(|(_, block)| test(&block.terminator)).map(|(id, _)| id);
+    let discards = find(&|end| matches!(end, Terminator::Exit(Exit::Kill | Exit::Terminate)));
+    if !target.supports(mode) {
+        return Err(EmitError::Unsupported(target, mode));
+    }
+    if let Some(block) = find(&|end| matches!(end, Terminator::Switch(labels) if labels.len() > 1 + MAX_SWITCH_TARGETS))
+    {
+        return Err(EmitError::SwitchTooLong(block));
+    }
+    let mut module = dr::Module::new();
+    let mut header = dr::ModuleHeader::new(FIRST_LABEL_ID + cfg.block_count() as Word);
+    header.set_version(1, target.version().minor);
+    module.header = Some(header);
+
+    // OpenCL alone insists on physical addresses.
+    let physical = target.default_mode() == Mode::Kernel;
+    let (capability, memory, execution) = match (mode, discards) {
+        (Mode::Kernel, Some(block)) => return Err(EmitError::FragmentExit(block)),
+        (Mode::Kernel, None) => (Capability::Kernel, MemoryModel::OpenCL, ExecutionModel::Kernel),
+        (_, Some(_)) => (Capability::Shader, MemoryModel::GLSL450, ExecutionModel::Fragment),
+        (_, None) => (Capability::Shader, MemoryModel::GLSL450, ExecutionModel::GLCompute),
+    };
+    let capabilities = [capability].into_iter().chain(physical.then_some(Capability::Addresses));
+    module.capabilities = capabilities.map(|capability| plain(Op::Capability, vec![capability.into()])).collect();
+    let addressing = if physical { AddressingModel::Physical32 } else { AddressingModel::Logical };
+    module.memory_model = Some(plain(Op::MemoryModel, vec![addressing.into(), memory.into()]));
+    module.entry_points.push(plain(Op::EntryPoint, vec![execution.into(), Operand::IdRef(MAIN), "main".into()]));
+
+    let mut execution_mode = |mode: ExecutionMode, literals: &[u32]| {
+        let operands =
+            [Operand::IdRef(MAIN), mode.into()].into_iter().chain(literals.iter().map(|&literal| literal.into()));
+        module.execution_modes.push(plain(Op::ExecutionMode, operands.collect()));
+    };
+    match execution {
+        ExecutionModel::Fragment => execution_mode(ExecutionMode::OriginUpperLeft, &[]),
+        ExecutionModel::GLCompute => execution_mode(ExecutionMode::LocalSize, &[workgroup_size, 1, 1]),
+        _ => {}
+    }
+    if mode == Mode::MaximalReconvergence {
+        execution_mode(ExecutionMode::MaximallyReconvergesKHR, &[]);
+        module.extensions.push(plain(Op::Extension, vec!["SPV_KHR_maximal_reconvergence".into()]));
+    }
+    if target.version().minor < 6 && find(&|end| *end == Terminator::Exit(Exit::Terminate)).is_some() {
+        module.extensions.push(plain(Op::Extension, vec!["SPV_KHR_terminate_invocation".into()]));
+    }
+
+    module.types_global_values = vec![
+        Instruction::new(Op::TypeVoid, None, Some(VOID), vec![]),
+        Instruction::new(Op::TypeFunction, None, Some(MAIN_TYPE), vec![Operand::IdRef(VOID)]),
+    ];
+    let signature = vec![spirv::FunctionControl::NONE.into(), Operand::IdRef(MAIN_TYPE)];
+    module.functions.push(dr::Function {
+        def: Some(Instruction::new(Op::Function, Some(VOID), Some(MAIN), signature)),
+        end: Some(plain(Op::FunctionEnd, vec![])),
+        parameters: Vec::new(),
+        blocks: Vec::new(),
+    });
+    Ok(module)
+}
+
+/// Little-endian.
+pub fn bytes_of(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
 impl Skeleton {
     pub fn new(cfg: &Cfg, target: Target, mode: Mode) -> Result<Skeleton, EmitError> {
-        let find = |test: &dyn Fn(&Terminator) -> bool| {
-            cfg.iter().find(|(_, block)| test(&block.terminator)).map(|(id, _)| id)
-        };
-        let discards = find(&|end| matches!(end, Terminator::Exit(Exit::Kill | Exit::Terminate)));
-        if !target.supports(mode) {
-            return Err(EmitError::Unsupported(target, mode));
-        }
-        if let Some(block) =
-            find(&|end| matches!(end, Terminator::Switch(labels) if labels.len() > 1 + MAX_SWITCH_TARGETS))
-        {
-            return Err(EmitError::SwitchTooLong(block));
-        }
-        let mut module = dr::Module::new();
-        let mut header = dr::ModuleHeader::new(FIRST_LABEL_ID + cfg.block_count() as Word);
-        header.set_version(1, target.version().minor);
-        module.header = Some(header);
-
-        // OpenCL alone insists on physical addresses.
-        let physical = target.default_mode() == Mode::Kernel;
-        let (capability, memory, execution) = match (mode, discards) {
-            (Mode::Kernel, Some(block)) => return Err(EmitError::FragmentExit(block)),
-            (Mode::Kernel, None) => (Capability::Kernel, MemoryModel::OpenCL, ExecutionModel::Kernel),
-            (_, Some(_)) => (Capability::Shader, MemoryModel::GLSL450, ExecutionModel::Fragment),
-            (_, None) => (Capability::Shader, MemoryModel::GLSL450, ExecutionModel::GLCompute),
-        };
-        let capabilities = [capability].into_iter().chain(physical.then_some(Capability::Addresses));
-        module.capabilities = capabilities.map(|capability| plain(Op::Capability, vec![capability.into()])).collect();
-        let addressing = if physical { AddressingModel::Physical32 } else { AddressingModel::Logical };
-        module.memory_model = Some(plain(Op::MemoryModel, vec![addressing.into(), memory.into()]));
-        module.entry_points.push(plain(Op::EntryPoint, vec![execution.into(), Operand::IdRef(MAIN), "main".into()]));
-
-        let mut execution_mode = |mode: ExecutionMode, literals: &[u32]| {
-            let operands =
-                [Operand::IdRef(MAIN), mode.into()].into_iter().chain(literals.iter().map(|&literal| literal.into()));
-            module.execution_modes.push(plain(Op::ExecutionMode, operands.collect()));
-        };
-        match execution {
-            ExecutionModel::Fragment => execution_mode(ExecutionMode::OriginUpperLeft, &[]),
-            ExecutionModel::GLCompute => execution_mode(ExecutionMode::LocalSize, &[1, 1, 1]),
-            _ => {}
-        }
-        if mode == Mode::MaximalReconvergence {
-            execution_mode(ExecutionMode::MaximallyReconvergesKHR, &[]);
-            module.extensions.push(plain(Op::Extension, vec!["SPV_KHR_maximal_reconvergence".into()]));
-        }
-        if target.version().minor < 6 && find(&|end| *end == Terminator::Exit(Exit::Terminate)).is_some() {
-            module.extensions.push(plain(Op::Extension, vec!["SPV_KHR_terminate_invocation".into()]));
-        }
-
+        let mut module = frame(cfg, target, mode, 1)?;
         let mut declare = |op, of_type, id, operands| {
             module.types_global_values.push(Instruction::new(op, of_type, Some(id), operands))
         };
-        declare(Op::TypeVoid, None, VOID, vec![]);
-        declare(Op::TypeFunction, None, MAIN_TYPE, vec![Operand::IdRef(VOID)]);
-        if find(&|end| matches!(end, Terminator::Conditional(_))).is_some() {
+        if cfg.blocks().iter().any(|block| matches!(block.terminator, Terminator::Conditional(_))) {
             declare(Op::TypeBool, None, BOOL, vec![]);
             declare(Op::ConstantTrue, Some(BOOL), CONDITION, vec![]);
         }
-        if find(&|end| matches!(end, Terminator::Switch(_))).is_some() {
+        if cfg.blocks().iter().any(Block::ends_in_switch) {
             declare(Op::TypeInt, None, UINT, vec![32u32.into(), 0u32.into()]);
             declare(Op::Constant, Some(UINT), SELECTOR, vec![0u32.into()]);
         }
-        let signature = vec![spirv::FunctionControl::NONE.into(), Operand::IdRef(MAIN_TYPE)];
-        module.functions.push(dr::Function {
-            def: Some(Instruction::new(Op::Function, Some(VOID), Some(MAIN), signature)),
-            end: Some(plain(Op::FunctionEnd, vec![])),
-            parameters: Vec::new(),
-            blocks: cfg.iter().map(|(id, block)| emit_block(id, block)).collect(),
+        let blocks = cfg.iter().map(|(id, block)| {
+            let steering = if block.ends_in_switch() { SELECTOR } else { CONDITION };
+            dr::Block { label: Some(label(id)), instructions: ending(block, steering, 0..).collect() }
         });
+        module.functions[0].blocks = blocks.collect();
         Ok(Skeleton(module))
     }
 
@@ -118,9 +138,8 @@ impl Skeleton {
         self.0.assemble()
     }
 
-    /// Little-endian.
     pub fn bytes(&self) -> Vec<u8> {
-        self.words().into_iter().flat_map(u32::to_le_bytes).collect()
+        bytes_of(&self.words())
     }
 
     pub fn assembly(&self) -> String {
@@ -128,7 +147,13 @@ impl Skeleton {
     }
 }
 
-fn emit_block(id: BlockId, block: &Block) -> dr::Block {
+/// A block's merge and terminator. `steering` is the condition or the selector, if it needs one.
+pub(crate) fn ending(
+    block: &Block,
+    steering: Word,
+    literals: impl Iterator<Item = u32>,
+) -> impl Iterator<Item = Instruction> {
+    let label = |block: BlockId| Operand::IdRef(FIRST_LABEL_ID + block.0);
     let merge = match block.merge {
         Merge::None => None,
         Merge::Selection { merge } => {
@@ -145,13 +170,12 @@ fn emit_block(id: BlockId, block: &Block) -> dr::Block {
         Terminator::Exit(Exit::Unreachable) => plain(Op::Unreachable, vec![]),
         Terminator::Branch(target) => plain(Op::Branch, vec![label(*target)]),
         Terminator::Conditional([on_true, on_false]) => {
-            plain(Op::BranchConditional, vec![Operand::IdRef(CONDITION), label(*on_true), label(*on_false)])
+            plain(Op::BranchConditional, vec![Operand::IdRef(steering), label(*on_true), label(*on_false)])
         }
         Terminator::Switch(labels) => {
-            let pairs = labels[1..].iter().zip(0u32..).flat_map(|(&target, literal)| [literal.into(), label(target)]);
-            plain(Op::Switch, [Operand::IdRef(SELECTOR), label(labels[0])].into_iter().chain(pairs).collect())
+            let pairs = labels[1..].iter().zip(literals).flat_map(|(&target, literal)| [literal.into(), label(target)]);
+            plain(Op::Switch, [Operand::IdRef(steering), label(labels[0])].into_iter().chain(pairs).collect())
         }
     };
-    let label = Some(Instruction::new(Op::Label, None, Some(FIRST_LABEL_ID + id.0), vec![]));
-    dr::Block { label, instructions: merge.into_iter().chain([terminator]).collect() }
+    merge.into_iter().chain([terminator])
 }

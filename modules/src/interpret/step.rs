@@ -1,0 +1,177 @@
+//! What one instruction does.
+
+use itertools::Itertools;
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{Op, Word};
+use smallvec::SmallVec;
+
+use super::value::{Value, compute};
+use super::{Fault, Interpreter, literals, unsupported};
+
+/// OpExtInst's number for the unsigned minimum in GLSL.std.450.
+const UNSIGNED_MINIMUM: u32 = 38;
+
+/// Where a call of a function has got to.
+pub struct Frame<'m> {
+    block: &'m dr::Block,
+    next: usize,
+    /// The id that gets what the function returns.
+    result: Option<Word>,
+}
+
+/// The state of an invocation. A valid shader has no recursion, so an id has one value at a time.
+pub struct State<'m> {
+    pub values: Vec<Value>,
+    pub memory: Vec<Value>,
+    pub stack: Vec<Frame<'m>>,
+}
+
+impl<'m> State<'m> {
+    fn value(&self, id: Word) -> &Value {
+        &self.values[id as usize]
+    }
+
+    fn pointee(&mut self, pointer: Word) -> Result<&mut Value, Fault> {
+        let Value::Pointer(variable, indices) = &self.values[pointer as usize] else {
+            return Err(Fault::Undefined("a pointer"));
+        };
+        self.memory[*variable].part(indices)
+    }
+
+    pub fn call(&mut self, function: &'m dr::Function, arguments: &[Word], result: Option<Word>) -> Result<(), Fault> {
+        for (parameter, &argument) in
+            function.parameters.iter().filter_map(|parameter| parameter.result_id).zip(arguments)
+        {
+            self.values[parameter as usize] = self.value(argument).clone();
+        }
+        let block = function.blocks.first().ok_or(Fault::Unsupported("an imported function".into()))?;
+        self.stack.push(Frame { block, next: 0, result });
+        Ok(())
+    }
+
+    /// The next instruction, which is then behind it; `None` once the entry point has returned.
+    pub fn fetch(&mut self) -> Option<&'m Instruction> {
+        let frame = self.stack.last_mut()?;
+        frame.next += 1;
+        frame.block.instructions.get(frame.next - 1)
+    }
+
+    /// Goes to a block. Its OpPhis all read their operands before any of them changes.
+    fn enter(&mut self, module: &Interpreter<'m>, label: Word) {
+        let (frame, block) = (self.stack.last_mut().expect("a branch is in a function"), module.blocks[&label]);
+        let source = std::mem::replace(&mut frame.block, block).label_id();
+        frame.next = 0;
+        let chosen =
+            block.instructions.iter().filter(|instruction| instruction.class.opcode == Op::Phi).filter_map(|phi| {
+                let (value, _) = phi
+                    .operands
+                    .iter()
+                    .filter_map(Operand::id_ref_any)
+                    .tuples()
+                    .find(|&(_, from)| Some(from) == source)?;
+                Some((phi.result_id?, self.value(value).clone()))
+            });
+        for (id, value) in chosen.collect::<SmallVec<[_; 2]>>() {
+            self.values[id as usize] = value;
+        }
+    }
+
+    pub fn execute(&mut self, module: &Interpreter<'m>, instruction: &Instruction) -> Result<(), Fault> {
+        let ids: SmallVec<[Word; 4]> = instruction.operands.iter().filter_map(Operand::id_ref_any).collect();
+        match (instruction.class.opcode, &ids[..]) {
+            // Merges only declare structure, and an OpPhi got its value on the way into its block.
+            (Op::SelectionMerge | Op::LoopMerge | Op::Phi | Op::Nop | Op::Line | Op::NoLine, _) => {}
+            (Op::Branch, &[target]) => self.enter(module, target),
+            (Op::BranchConditional, &[condition, on_true, on_false]) => {
+                let holds = on_true == on_false || self.value(condition).scalar("a condition")? != 0;
+                self.enter(module, if holds { on_true } else { on_false });
+            }
+            // The target whose literal equals the selector, else the default.
+            (Op::Switch, &[selector, default, ref targets @ ..]) => {
+                let selector = if targets.is_empty() { 0 } else { self.value(selector).scalar("a selector")? };
+                let chosen = literals(instruction).zip(targets).find(|&(literal, _)| literal == selector);
+                self.enter(module, chosen.map_or(default, |(_, &target)| target));
+            }
+            (Op::FunctionCall, [function, arguments @ ..]) => {
+                self.call(module.functions[function], arguments, instruction.result_id)?
+            }
+            (Op::Return | Op::ReturnValue, returned) => {
+                if let (Some(id), &[value]) = (self.stack.pop().and_then(|frame| frame.result), returned) {
+                    self.values[id as usize] = self.value(value).clone();
+                }
+            }
+            (Op::Unreachable, _) => return Err(Fault::Unreachable),
+            (Op::Store, &[pointer, value, ..]) => *self.pointee(pointer)? = self.value(value).clone(),
+            _ => {
+                let value = self.evaluate(module, instruction, &ids)?;
+                self.values[instruction.result_id.ok_or_else(|| unsupported(instruction))? as usize] = value;
+            }
+        }
+        Ok(())
+    }
+
+    /// The result of an instruction that has one.
+    fn evaluate(&mut self, module: &Interpreter, instruction: &Instruction, ids: &[Word]) -> Result<Value, Fault> {
+        let of_type = instruction.result_type.ok_or_else(|| unsupported(instruction))?;
+        let indices = || literals(instruction).collect_vec();
+        // Other widths, and floats, are refused here, so no step below has to mind them.
+        let blank = |scalar: Value| module.filled(of_type, &scalar);
+        module.check_type(of_type)?;
+        Ok(match (instruction.class.opcode, ids) {
+            (Op::Undef, _) => blank(Value::Undefined)?,
+            (Op::ConstantNull | Op::ConstantFalse, _) => blank(Value::Scalar(0))?,
+            (Op::ConstantTrue, _) => Value::Scalar(1),
+            (Op::Constant, _) => Value::Scalar(literals(instruction).next().ok_or_else(|| unsupported(instruction))?),
+            // A vector may be put together from shorter ones.
+            (Op::ConstantComposite | Op::CompositeConstruct, parts) => {
+                let parts = parts.iter().map(|&part| self.value(part));
+                let is_vector = module.definition(of_type)?.class.opcode == Op::TypeVector;
+                Value::Composite(if is_vector {
+                    parts.flat_map(Value::leaves).cloned().collect()
+                } else {
+                    parts.cloned().collect()
+                })
+            }
+            (Op::CompositeExtract, &[whole]) => self.values[whole as usize].part(&indices())?.clone(),
+            (Op::CompositeInsert, &[part, whole]) => {
+                let mut changed = self.value(whole).clone();
+                *changed.part(&indices())? = self.value(part).clone();
+                changed
+            }
+            // New memory, which holds the initializer or nothing defined.
+            (Op::Variable, initializer) => {
+                let initial = initializer.first().map(|&value| Ok(self.value(value).clone()));
+                self.memory
+                    .push(initial.unwrap_or_else(|| module.filled(module.pointee_type(of_type)?, &Value::Undefined))?);
+                Value::Pointer(self.memory.len() - 1, SmallVec::new())
+            }
+            (Op::AccessChain | Op::InBoundsAccessChain, &[base, ref steps @ ..]) => {
+                let Value::Pointer(variable, mut indices) = self.value(base).clone() else {
+                    return Err(Fault::Undefined("a pointer"));
+                };
+                for &step in steps {
+                    indices.push(self.value(step).scalar("an index")?);
+                }
+                Value::Pointer(variable, indices)
+            }
+            (Op::Load, &[pointer, ..]) => self.pointee(pointer)?.clone(),
+            (Op::ArrayLength, &[block]) => match self.pointee(block)?.part(&indices())? {
+                Value::Composite(elements) => Value::Scalar(elements.len() as u32),
+                _ => return Err(unsupported(instruction)),
+            },
+            (Op::ExtInst, &[set, a, b])
+                if module.glsl == Some(set)
+                    && instruction.operands[1] == Operand::LiteralExtInstInteger(UNSIGNED_MINIMUM) =>
+            {
+                let (a, b) = (self.value(a), self.value(b));
+                compute(Op::ULessThan, &[a, b])
+                    .and_then(|less| compute(Op::Select, &[&less, a, b]))
+                    .ok_or_else(|| unsupported(instruction))?
+            }
+            (op, operands) => {
+                let operands: SmallVec<[&Value; 4]> = operands.iter().map(|&id| self.value(id)).collect();
+                compute(op, &operands).ok_or_else(|| unsupported(instruction))?
+            }
+        })
+    }
+}
