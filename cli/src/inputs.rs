@@ -3,9 +3,10 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use itertools::Itertools;
 use rayon::prelude::*;
+use spirv_bmc_model::Source;
 use spirv_bmc_modules::{InputError, Overrides, Piece, Subject, is_input_name};
 use spirv_bmc_report::text::counted;
 use walkdir::WalkDir;
@@ -54,6 +55,12 @@ impl Tally {
 pub fn refuse_if_too_deep(subject: &Subject) -> Result<()> {
     anyhow::ensure!(!subject.is_too_deep(), "{}: control flow nests more than 1,023 deep", subject.file);
     Ok(())
+}
+
+/// A text file that is no input to judge, such as a rule file.
+pub fn text(path: &Path) -> Result<Source> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(Source::decode(&path.to_string_lossy(), &bytes))
 }
 
 fn unreadable(path: &Path, why: impl ToString) -> Vec<Piece> {

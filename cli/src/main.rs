@@ -1,18 +1,18 @@
 //! The command line: arguments in, one call, output out.
 
 mod commands;
+mod findings;
+mod formats;
 mod inputs;
 mod options;
 mod output;
 mod terminal;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use spirv_bmc_model::Target;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{audit, check, compare, convert, crosscheck, generate, reduce, rules, run};
+use commands::{audit, check, compare, convert, crosscheck, generate, merge, reduce, rules, run, suite, test};
 
 /// A bounded model checker for SPIR-V structured control flow.
 #[derive(Parser)]
@@ -45,21 +45,35 @@ enum Command {
     /// List rule sets and rules, or explain one
     #[command(after_help = "Example: spirv-bmc rules continue_exit")]
     Rules(rules::Arguments),
+    /// Write conformance tests, chosen for coverage
+    #[command(after_help = "Example: spirv-bmc suite -o new-tests --against vk-gl-cts/")]
+    Suite(suite::Arguments),
+    /// Run self-checking programs through a compiler or a Vulkan driver
+    #[command(after_help = "Example: spirv-bmc test --blocks 1..4 --tool 'spirv-opt --merge-return' -o findings")]
+    Test(test::Arguments),
+    /// Join the results of shards
+    #[command(after_help = "Example: spirv-bmc merge part-1 part-2 part-3 -o whole")]
+    Merge(merge::Arguments),
     /// Write the control flow of a file in another format, or draw it
     #[command(after_help = "Example: spirv-bmc convert shader.spv -o shader.svg")]
     Convert(convert::Arguments),
     /// Shrink a function while it still fails in the same way
     #[command(after_help = "Example: spirv-bmc reduce shader.spv --rule structured_exit")]
     Reduce(reduce::Arguments),
+    /// Print a script that completes these commands in a shell
+    #[command(
+        after_help = "Example: spirv-bmc completions bash > ~/.local/share/bash-completion/completions/spirv-bmc"
+    )]
+    Completions { shell: clap_complete::Shell },
     #[command(name = spirv_bmc_harness::WORKER_ARGUMENT, hide = true)]
-    Worker { target: Target, library: Option<PathBuf> },
+    Worker,
 }
 
 /// The exit status. Where several apply, the last of these wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Done = 0,
-    /// An invalid module, or a missed expectation.
+    /// An invalid module, a missed expectation, or a finding that is not in the baseline.
     Failed = 1,
     Unusable = 2,
     Stopped = 3,
@@ -68,7 +82,10 @@ enum Status {
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
     // A reader that has seen enough is no fault, but a verdict that nobody read is no verdict.
-    let on_closed_pipe = if matches!(command, Command::Generate(_) | Command::Convert(_) | Command::Rules(_)) {
+    let on_closed_pipe = if matches!(
+        command,
+        Command::Generate(_) | Command::Convert(_) | Command::Rules(_) | Command::Completions { .. }
+    ) {
         Status::Done
     } else {
         Status::Stopped
@@ -83,9 +100,15 @@ fn main() -> ExitCode {
         Command::Rules(arguments) => rules::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Reduce(arguments) => reduce::run(arguments),
-        Command::Worker { target, library } => {
-            spirv_bmc_harness::serve(target, library.as_deref()).map(|()| Status::Done).map_err(Into::into)
+        Command::Suite(arguments) => suite::run(arguments),
+        Command::Test(arguments) => test::run(arguments),
+        Command::Merge(arguments) => merge::run(arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "spirv-bmc", &mut script);
+            output::print(&String::from_utf8_lossy(&script)).map(|()| Status::Done)
         }
+        Command::Worker => spirv_bmc_harness::serve().map(|()| Status::Done).map_err(anyhow::Error::from_boxed),
     };
     let status = result.unwrap_or_else(|error| match error.downcast_ref::<std::io::Error>() {
         Some(error) if error.kind() == std::io::ErrorKind::BrokenPipe => on_closed_pipe,
@@ -95,4 +118,24 @@ fn main() -> ExitCode {
         }
     });
     ExitCode::from(status as u8)
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    /// clap checks this only in a debug build, and two options of one name share their values.
+    #[test]
+    fn each_command_has_an_example_and_no_option_twice() {
+        for command in Arguments::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+            assert!(command.get_arguments().map(clap::Arg::get_id).all_unique(), "{command}");
+            assert!(
+                command
+                    .get_after_help()
+                    .is_some_and(|help| help.to_string().contains(&format!("spirv-bmc {command} ")))
+            );
+        }
+    }
 }

@@ -11,14 +11,14 @@ use clap::builder::RangedU64ValueParser;
 use itertools::Itertools;
 use spirv_bmc_harness::Validator;
 use spirv_bmc_model::logic::TermId;
-use spirv_bmc_model::{Env, Mode, Rule, RuleSet, Rulebook, Source, Target, Theory};
+use spirv_bmc_model::{Env, Mode, Rule, RuleSet, Rulebook, Setting, Source, Target, Theory};
 use spirv_bmc_modules::{EmitError, Overrides};
 use spirv_bmc_report::text::counted;
-use spirv_bmc_search::{CnfObserver, Engine, Scope, Search};
+use spirv_bmc_search::{CnfObserver, Engine, Scope, Search, Shard};
 
-use crate::{Status, output, terminal};
+use crate::{Status, inputs, output, terminal};
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone, Copy, Default)]
 pub struct EnvOptions {
     /// As spirv-val names them [default: a module's own version, else spv1.6]
     #[arg(long, value_name = "ENV")]
@@ -39,6 +39,20 @@ impl EnvOptions {
         if target.supports(env.mode) { Ok(env) } else { Err(EmitError::Unsupported(target, env.mode).into()) }
     }
 
+    pub fn setting(self) -> Result<Setting> {
+        Ok(Setting { target: self.target_env.unwrap_or_default(), mode: self.env()?.mode })
+    }
+
+    /// That of programs that run: unless a target is given, the oldest Vulkan that has the mode.
+    pub fn program_setting(self) -> Result<Setting> {
+        let mode = self.env()?.mode;
+        let oldest = Target::all().find(|target| target.name().starts_with("vulkan") && target.supports(mode));
+        Ok(Setting {
+            target: self.target_env.or(oldest).filter(|_| mode != Mode::Kernel).ok_or(EmitError::KernelProgram)?,
+            mode,
+        })
+    }
+
     /// The target to emit for: the one given, else the plain one of this version, else the newest.
     pub fn target(self, env: Env) -> Target {
         self.target_env.or(env.version.to_string().parse().ok()).unwrap_or_default()
@@ -46,7 +60,7 @@ impl EnvOptions {
 }
 
 #[derive(Args)]
-pub struct ScopeOptions {
+pub struct BoundOptions {
     /// Exactly N blocks, or A..B inclusive
     #[arg(long, value_name = "N|A..B", value_parser = parse_blocks)]
     blocks: Option<RangeInclusive<usize>>,
@@ -56,6 +70,12 @@ pub struct ScopeOptions {
     /// Up to U of the blocks may be structurally unreachable
     #[arg(long, value_name = "U", default_value_t = 0, value_parser = at_most(Scope::MAX_UNREACHABLE))]
     unreachable: usize,
+}
+
+#[derive(Args)]
+pub struct ScopeOptions {
+    #[command(flatten)]
+    bounds: BoundOptions,
     #[command(flatten)]
     pub env: EnvOptions,
 }
@@ -72,11 +92,34 @@ fn parse_blocks(text: &str) -> Result<RangeInclusive<usize>, String> {
     }
 }
 
-impl ScopeOptions {
+impl BoundOptions {
     /// From 1 to `default_blocks` blocks, unless the user says otherwise.
-    pub fn scope(&self, default_blocks: usize) -> Result<Scope> {
+    pub fn scope(&self, default_blocks: usize) -> Scope {
         let blocks = self.blocks.clone().unwrap_or(1..=default_blocks);
-        Ok(Scope { blocks, switch_targets: self.switch_targets, unreachable: self.unreachable, env: self.env.env()? })
+        Scope { blocks, switch_targets: self.switch_targets, unreachable: self.unreachable, env: Env::default() }
+    }
+}
+
+impl ScopeOptions {
+    pub fn scope(&self, default_blocks: usize) -> Result<Scope> {
+        Ok(Scope { env: self.env.env()?, ..self.bounds.scope(default_blocks) })
+    }
+}
+
+#[derive(Args)]
+pub struct ShardOption {
+    /// Do part K of N, counted from 1; with -o, `merge` can join the parts
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+}
+
+impl ShardOption {
+    pub fn is_given(&self) -> bool {
+        self.shard.is_some()
+    }
+
+    pub fn shard(&self) -> Shard {
+        self.shard.unwrap_or(Shard::WHOLE)
     }
 }
 
@@ -183,9 +226,7 @@ pub fn load_rules(book: &mut Rulebook, name: &str) -> Result<RuleSet> {
 }
 
 pub fn load_theory(book: &mut Rulebook, path: &Path) -> Result<Theory> {
-    let read = |path: &Path| std::fs::read(path).map(|bytes| Source::decode(&path.to_string_lossy(), &bytes));
-    let source = read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(book.open(source, &|module| read(&path.with_file_name(format!("{module}.als"))).ok())?)
+    Ok(book.open(inputs::text(path)?, &|module| inputs::text(&path.with_file_name(format!("{module}.als"))).ok())?)
 }
 
 pub fn find_rule<'a>(rules: &'a RuleSet, name: &str) -> Result<&'a Rule> {
@@ -225,13 +266,17 @@ impl WhereOption {
 pub struct ValidatorOptions {
     /// A spirv-val program or a SPIRV-Tools shared library; repeatable [default: the embedded one]
     #[arg(long = "validator", value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
+    pub validators: Vec<PathBuf>,
 }
 
 impl ValidatorOptions {
-    pub fn open(&self, target: Target, mode: Mode) -> Result<Vec<Validator>> {
+    pub fn open_one(&self, setting: Setting) -> Result<Validator> {
+        self.open(setting)?.into_iter().exactly_one().ok().context("this command takes one validator")
+    }
+
+    pub fn open(&self, setting: Setting) -> Result<Vec<Validator>> {
         let host = std::env::current_exe()?;
-        let paths = self.paths.iter().unique().map(|path| Some(path.as_path())).pad_using(1, |_| None);
-        Ok(paths.map(|path| Validator::open(path, &host, target, mode)).try_collect()?)
+        let paths = self.validators.iter().unique().map(|path| Some(path.as_path())).pad_using(1, |_| None);
+        Ok(paths.map(|path| Validator::open(path, &host, setting)).try_collect()?)
     }
 }

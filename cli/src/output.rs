@@ -1,83 +1,18 @@
-//! Formats, and where results go.
+//! Where results go.
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use spirv_bmc_model::{RegionFinder, Violation};
-use spirv_bmc_modules::{Skeleton, Subject};
-use spirv_bmc_report::{Drawing, records};
 use tempfile::NamedTempFile;
 
+use crate::formats::Format;
 use crate::inputs::Tally;
-use crate::options::EnvOptions;
 use crate::{Status, terminal};
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    Text,
-    Jsonl,
-    Cfg,
-    Spv,
-    Spvasm,
-    Dot,
-    Svg,
-}
-
-impl Format {
-    /// A parser of just these formats.
-    pub fn among(names: &'static [&'static str]) -> impl TypedValueParser<Value = Format> {
-        PossibleValuesParser::new(names).try_map(|name| Format::from_str(&name, true))
-    }
-
-    fn extension(self) -> String {
-        if self == Format::Text {
-            "txt".into()
-        } else {
-            self.to_possible_value().expect("no format is hidden").get_name().into()
-        }
-    }
-
-    /// Whether many results make one file.
-    pub fn is_stream(self) -> bool {
-        matches!(self, Format::Text | Format::Jsonl | Format::Cfg)
-    }
-
-    pub fn is_drawing(self) -> bool {
-        matches!(self, Format::Dot | Format::Svg)
-    }
-}
-
-/// Writes CFGs in one format.
-pub struct Writer {
-    pub format: Format,
-    env: EnvOptions,
-    regions: Option<RegionFinder>,
-}
-
-impl Writer {
-    pub fn new(format: Format, env: EnvOptions) -> Writer {
-        Writer { format, env, regions: format.is_drawing().then(RegionFinder::default) }
-    }
-
-    /// A drawing marks the violations.
-    pub fn write(&self, subject: &Subject, violations: &[Violation]) -> Result<Vec<u8>> {
-        let Subject { cfg, env, .. } = subject;
-        let skeleton = || Skeleton::new(cfg, self.env.target(*env), env.mode);
-        let drawing =
-            || Drawing::new(subject, || self.regions.iter().flat_map(|finder| finder.find(cfg)).collect(), violations);
-        Ok(match self.format {
-            Format::Text | Format::Cfg => (cfg.notation() + "\n").into(),
-            Format::Jsonl => records::cfg(cfg, *env).into(),
-            Format::Spv => skeleton()?.bytes(),
-            Format::Spvasm => skeleton()?.assembly().into(),
-            Format::Dot => drawing()?.dot().into(),
-            Format::Svg => drawing()?.svg().into(),
-        })
-    }
-}
+/// The file that says what a run has found, and that it has ended.
+pub const RESULTS: &str = "results.json";
 
 #[derive(Args)]
 pub struct OutputOptions {
@@ -99,6 +34,10 @@ impl OutputOptions {
             .extension()?
             .to_str()
             .filter(|extension| extension.chars().all(char::is_alphabetic))
+    }
+
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.output.clone().filter(|_| self.extension().is_none())
     }
 
     /// The format that the name of the output file asks for.
@@ -129,15 +68,11 @@ impl OutputOptions {
             }
             (Some(folder), None) if !format.is_stream() => Place::Folder(folder.clone()),
             (Some(path), _) => {
-                let path = if self.extension().is_some() {
-                    path.clone()
-                } else {
-                    path.join(format!("results.{}", format.extension()))
-                };
+                let path = if self.extension().is_some() { path.clone() } else { stream_in(path, format) };
                 Place::File(BufWriter::new(draft(&path, self.force)?), path)
             }
         };
-        Ok(Sink { place, format, force: self.force, written: 0 })
+        Ok(Sink { place, format, force: self.force, written: 0, bytes: 0 })
     }
 }
 
@@ -153,6 +88,7 @@ pub struct Sink {
     format: Format,
     force: bool,
     pub written: usize,
+    pub bytes: u64,
 }
 
 impl Sink {
@@ -169,6 +105,7 @@ impl Sink {
             Place::File(out, path) => out.write_all(result).with_context(|| cannot_write(path))?,
         }
         self.written += 1;
+        self.bytes += result.len() as u64;
         Ok(())
     }
 
@@ -209,6 +146,27 @@ fn numbered(folder: &Path, earlier: usize, format: Format) -> PathBuf {
     folder.join(format!("{:06}.{}", earlier + 1, format.extension()))
 }
 
+fn stream_in(folder: &Path, format: Format) -> PathBuf {
+    folder.join(format!("results.{}", format.extension()))
+}
+
+/// The files of a finished output of `count` results.
+pub fn files_of(output: &Path, format: Format, count: usize) -> Vec<PathBuf> {
+    match (output.is_dir(), format.is_stream()) {
+        (true, true) => vec![stream_in(output, format)],
+        (true, false) => (0..count).map(|earlier| numbered(output, earlier, format)).collect(),
+        (false, _) => vec![output.into(); count.min(1)],
+    }
+}
+
+/// In an output that is a folder, and beside one that is a file.
+pub fn results_path(output: &Path) -> PathBuf {
+    match output.extension().filter(|_| !output.is_dir()) {
+        Some(extension) => output.with_extension(format!("{}.{RESULTS}", extension.display())),
+        None => output.join(RESULTS),
+    }
+}
+
 fn note_if_stale(path: &Path) {
     if path.exists() {
         terminal::say(format!("note: {}, and any file numbered after it, is left from an earlier run", path.display()));
@@ -224,11 +182,18 @@ fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
+fn refuse_if_taken(path: &Path, force: bool) -> Result<()> {
+    anyhow::ensure!(
+        force || !path.exists(),
+        "{} exists, and is left as it is; --force would overwrite it",
+        path.display()
+    );
+    Ok(())
+}
+
 /// A temporary file beside `path`.
-fn draft(path: &Path, force: bool) -> Result<NamedTempFile> {
-    if !force && path.exists() {
-        bail!("{} exists, and is left as it is", path.display());
-    }
+pub fn draft(path: &Path, force: bool) -> Result<NamedTempFile> {
+    refuse_if_taken(path, force)?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let create = || tempfile::Builder::new().suffix(".part").make_in(folder, |draft| std::fs::File::create_new(draft));
     create().or_else(|_| std::fs::create_dir_all(folder).and_then(|()| create())).with_context(|| cannot_write(path))
@@ -244,4 +209,17 @@ pub fn write_file(path: &Path, contents: &[u8], force: bool) -> Result<()> {
     let mut file = draft(path, force)?;
     file.write_all(contents).with_context(|| cannot_write(path))?;
     publish(file, path, force)
+}
+
+/// The last file says that the folder is whole, so an older one is removed before any other is written.
+pub fn write_folder(folder: &Path, files: Vec<(PathBuf, Vec<u8>)>, force: bool) -> Result<()> {
+    files.iter().try_for_each(|(name, _)| refuse_if_taken(&folder.join(name), force))?;
+    if let Some(seal) = files.last().map(|(name, _)| folder.join(name)).filter(|seal| seal.exists()) {
+        std::fs::remove_file(&seal).with_context(|| cannot_write(&seal))?;
+        terminal::say(format!(
+            "note: what an earlier run wrote in {} under other names is still there",
+            folder.display()
+        ));
+    }
+    files.iter().try_for_each(|(name, contents)| write_file(&folder.join(name), contents, force))
 }

@@ -45,7 +45,7 @@ pub fn progress(unit: &str) -> ProgressBar {
     bar
 }
 
-/// A signal that Ctrl-C raises, or the end of the time allowed. Call it once.
+/// A signal that Ctrl-C raises, or a request to terminate, or the end of the time allowed. Call it once.
 pub fn stop_signal(timeout: Option<Duration>) -> anyhow::Result<Stop> {
     let stop = Stop::default();
     let (interrupt, interrupted) = std::sync::mpsc::channel();
@@ -56,6 +56,7 @@ pub fn stop_signal(timeout: Option<Duration>) -> anyhow::Result<Stop> {
         raised.raise();
         std::thread::sleep(GRACE);
         say("stopped before the scope was covered");
+        spirv_bmc_harness::end_children();
         std::process::exit(Status::Stopped as i32);
     });
     Ok(stop)

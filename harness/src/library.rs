@@ -15,6 +15,13 @@ struct Diagnostic {
 
 type Validate = unsafe extern "C" fn(*mut c_void, *const u32, usize, *mut *mut Diagnostic) -> c_int;
 
+const SPV_ERROR_INTERNAL: c_int = -1;
+
+/// The message of a result code. Only the code may say that the validator itself has failed.
+pub fn marked(result: c_int, message: Option<String>) -> String {
+    format!("{}{}", if result == SPV_ERROR_INTERNAL { "internal error: " } else { "" }, message.unwrap_or_default())
+}
+
 /// Lives as long as its worker process, so nothing but diagnostics is freed.
 pub struct Library {
     pub version: String,
@@ -30,9 +37,9 @@ impl Library {
         // SAFETY: the user named this library for us to run, and each signature is that of `libspirv.h`.
         unsafe {
             let loaded = libloading::Library::new(path)?;
-            let version = loaded.get::<unsafe extern "C" fn() -> *const c_char>("spvSoftwareVersionString")?();
+            let version = loaded.get::<unsafe extern "C" fn() -> *const c_char>(b"spvSoftwareVersionString")?();
             let mut env = 0;
-            if !loaded.get::<unsafe extern "C" fn(*const c_char, *mut c_int) -> bool>("spvParseTargetEnv")?(
+            if !loaded.get::<unsafe extern "C" fn(*const c_char, *mut c_int) -> bool>(b"spvParseTargetEnv")?(
                 target_name.as_ptr(),
                 &mut env,
             ) {
@@ -40,9 +47,9 @@ impl Library {
             }
             Ok(Library {
                 version: CStr::from_ptr(version).to_string_lossy().into(),
-                context: loaded.get::<unsafe extern "C" fn(c_int) -> *mut c_void>("spvContextCreate")?(env),
-                validate: *loaded.get("spvValidateBinary")?,
-                destroy_diagnostic: *loaded.get("spvDiagnosticDestroy")?,
+                context: loaded.get::<unsafe extern "C" fn(c_int) -> *mut c_void>(b"spvContextCreate")?(env),
+                validate: *loaded.get(b"spvValidateBinary")?,
+                destroy_diagnostic: *loaded.get(b"spvDiagnosticDestroy")?,
                 _loaded: loaded,
             })
         }
@@ -56,7 +63,7 @@ impl Library {
             let result = (self.validate)(self.context, words.as_ptr(), words.len(), &mut diagnostic);
             let message = diagnostic.as_ref().map(|found| CStr::from_ptr(found.error).to_string_lossy().into_owned());
             (self.destroy_diagnostic)(diagnostic);
-            (result != 0).then(|| message.unwrap_or_default())
+            (result != 0).then(|| marked(result, message))
         }
     }
 }

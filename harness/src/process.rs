@@ -1,11 +1,66 @@
-//! Child processes with a time limit.
+//! Child processes, with limits on time and memory.
 
-use std::io::{self, Read, Seek, Write};
+use std::collections::BTreeSet;
+use std::io::{self, Read, Seek};
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use wait_timeout::ChildExt;
+
+/// The most that a child may allocate. Only Linux enforces it.
+pub const MEMORY_LIMIT: u64 = 2 << 30;
+
+fn running() -> MutexGuard<'static, BTreeSet<u32>> {
+    static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Kills every child, and lets no other start or be seen to end. For a program that is about to exit.
+pub fn end_children() {
+    let running = running();
+    running.iter().copied().for_each(kill_group);
+    std::mem::forget(running);
+}
+
+fn kill_group(_leader: u32) {
+    #[cfg(unix)]
+    if let Some(leader) = rustix::process::Pid::from_raw(_leader.cast_signed()) {
+        // It may be gone already.
+        let _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
+    }
+}
+
+/// A child that is killed, with all that it has started, when this is dropped.
+pub struct Confined(pub Child);
+
+impl Confined {
+    pub fn spawn(command: &mut Command) -> io::Result<Confined> {
+        // A group of its own also keeps Ctrl-C from the child, whose death would look like a crash.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        let mut running = running();
+        let child = command.spawn()?;
+        running.insert(child.id());
+        #[cfg(target_os = "linux")]
+        for (resource, limit) in [(rustix::process::Resource::Data, MEMORY_LIMIT), (rustix::process::Resource::Core, 0)]
+        {
+            let limit = rustix::process::Rlimit { current: Some(limit), maximum: Some(limit) };
+            // This fails only where the child has ended, or has a lower limit already.
+            let _ = rustix::process::prlimit(Some(rustix::process::Pid::from_child(&child)), resource, limit);
+        }
+        Ok(Confined(child))
+    }
+}
+
+impl Drop for Confined {
+    fn drop(&mut self) {
+        kill_group(self.0.id());
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+        running().remove(&self.0.id());
+    }
+}
 
 pub struct Ended {
     /// `None` if it ran out of time and was killed.
@@ -14,24 +69,10 @@ pub struct Ended {
     pub output: String,
 }
 
-/// Keeps Ctrl-C from reaching the child, whose death would look like a crash. The child
-/// leads a process group, so that all that it starts can be killed with it.
-pub fn shielded(command: &mut Command) -> &mut Command {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
-    command
-}
-
 pub fn run(command: &mut Command, limit: Duration) -> io::Result<Ended> {
     let mut log = tempfile::tempfile()?;
-    let mut child = shielded(command).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?).spawn()?;
-    let status = child.wait_timeout(limit)?;
-    if status.is_none() {
-        #[cfg(unix)]
-        rustix::process::kill_process_group(rustix::process::Pid::from_child(&child), rustix::process::Signal::KILL)?;
-        child.kill()?;
-        child.wait()?;
-    }
+    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let status = Confined::spawn(command)?.0.wait_timeout(limit)?;
     Ok(Ended { status, output: read_log(&mut log)? })
 }
 
@@ -44,19 +85,28 @@ pub fn read_log(log: &mut std::fs::File) -> io::Result<String> {
 
 /// Puts a module in a temporary file, and runs the command that `command` makes from its path.
 pub fn run_on_file(module: &[u8], limit: Duration, command: impl FnOnce(&Path) -> Command) -> io::Result<Ended> {
-    let mut file = tempfile::Builder::new().suffix(".spv").tempfile()?;
-    file.write_all(module)?;
+    let file = tempfile::Builder::new().suffix(".spv").tempfile()?;
+    std::fs::write(&file, module)?;
     run(&mut command(file.path()), limit)
 }
 
+/// A shell command in which `{in}` and `{out}` stand for its first and second argument.
+pub fn shell(script: &str) -> Command {
+    // The paths go in as arguments, so that no character of them is read as shell syntax.
+    let holes = itertools::iproduct!([("{in}", "\"$1\""), ("{out}", "\"$2\"")], ["'", "\"", ""]);
+    let script = holes.fold(script.to_string(), |script, ((hole, argument), quote)| {
+        script.replace(&format!("{quote}{hole}{quote}"), argument)
+    });
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &script, "sh"]);
+    shell
+}
+
 /// Runs a shell command in which `{in}` stands for a file that holds the module.
-pub fn shell_on_module(command: &str, module: &[u8], limit: Duration) -> io::Result<Ended> {
-    // The path goes in as an argument, so that no character of it is read as shell syntax.
-    let script =
-        ["'{in}'", "\"{in}\"", "{in}"].iter().fold(command.to_string(), |script, hole| script.replace(hole, "\"$1\""));
+pub fn shell_on_module(script: &str, module: &[u8], limit: Duration) -> io::Result<Ended> {
     run_on_file(module, limit, |path| {
-        let mut shell = Command::new("sh");
-        shell.args(["-c", &script, "sh"]).arg(path);
-        shell
+        let mut command = shell(script);
+        command.arg(path);
+        command
     })
 }

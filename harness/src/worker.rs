@@ -1,125 +1,185 @@
-//! A validator in a process of its own, since a failed assertion in it aborts.
+//! A validator or a driver in a process of its own, since either can abort or hang.
 //!
-//! The worker first says its version. Then it answers each batch of modules with, for each, the
-//! message that rejects it, if any.
+//! The parent sends requests, and gets one answer to each. The first is the worker's [`Role`], and
+//! its answer is the version of what the worker has loaded.
 
+use std::error::Error;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use spirv_bmc_model::Target;
+use serde::{Deserialize, Serialize};
+use spirv_bmc_model::Setting;
 
 use crate::library::Library;
-use crate::process::{read_log, shielded};
+use crate::process::{Confined, read_log};
+use crate::tool::vulkan::Device;
 use crate::{Outcome, Verdict};
 
-/// A program that uses the harness must call [`serve`] when started with this as its first
-/// argument, then the target's name, then perhaps the path of a library.
-pub const WORKER_ARGUMENT: &str = "validator-worker";
+/// A program that uses the harness must call [`serve`] when started with this as its only argument.
+pub const WORKER_ARGUMENT: &str = "worker";
 
-type Answers = Vec<Option<String>>;
+/// How long a library or a driver may take to load.
+const START_UP: Duration = Duration::from_secs(30);
 
-fn send(out: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    let bytes = postcard::to_stdvec(message).map_err(io::Error::other)?;
-    out.write_all(&[&(bytes.len() as u32).to_le_bytes()[..], &bytes].concat())?;
-    out.flush()
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Role {
+    /// With no library, the embedded one. Answers some modules with, for each, the message that rejects it.
+    Validator { setting: Setting, library: Option<PathBuf> },
+    /// The first device whose name holds this text. Answers a module and its dispatch with the output.
+    Vulkan { setting: Setting, device: String },
 }
 
-fn receive<T: DeserializeOwned>(input: &mut impl Read) -> io::Result<T> {
+fn framed(message: &impl Serialize) -> Vec<u8> {
+    let bytes = postcard::to_stdvec(message).expect("messages are plain data");
+    [&(bytes.len() as u32).to_le_bytes()[..], &bytes].concat()
+}
+
+fn receive(input: &mut impl Read) -> io::Result<Vec<u8>> {
     let (mut length, mut bytes) = ([0; 4], Vec::new());
     input.read_exact(&mut length)?;
     input.take(u32::from_le_bytes(length).into()).read_to_end(&mut bytes)?;
-    postcard::from_bytes(&bytes).map_err(io::Error::other)
+    Ok(bytes)
 }
 
-/// Answers on standard output until standard input ends. With no library, uses the embedded validator.
-pub fn serve(target: Target, library: Option<&Path>) -> io::Result<()> {
-    let Some(path) = library else { return serve_embedded(target) };
-    let library =
-        Library::open(path, target).map_err(|error| io::Error::other(error.source().unwrap_or(&*error).to_string()))?;
-    answer(&library.version, |words| library.rejection(words))
+/// Standard output, for answers alone: what a library prints from now on goes to standard error.
+fn private_output() -> io::Result<impl Write> {
+    #[cfg(unix)]
+    let output = File::from(rustix::io::fcntl_dupfd_cloexec(io::stdout(), 3)?);
+    #[cfg(unix)]
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    #[cfg(not(unix))]
+    let output = io::stdout();
+    Ok(output)
 }
 
-#[cfg(feature = "embedded-validator")]
-fn serve_embedded(target: Target) -> io::Result<()> {
-    use spirv_tools::val::Validator;
-    let validator = spirv_tools::val::create(Some(target.name().parse().map_err(io::Error::other)?));
-    // The crate exposes no version; this is the stamp of the sources in the release that Cargo.lock pins.
-    answer("v2025.3", |words| {
-        validator
-            .validate(words, None)
-            .err()
-            .map(|error| error.diagnostic.map(|found| found.message).unwrap_or_default())
-    })
-}
-
-#[cfg(not(feature = "embedded-validator"))]
-fn serve_embedded(_: Target) -> io::Result<()> {
-    Err(io::Error::other("this build has no embedded validator"))
-}
-
-fn answer(version: &str, rejection: impl Fn(&[u32]) -> Option<String>) -> io::Result<()> {
-    let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
-    send(&mut output, &vec![Some(version)])?;
-    while let Ok(modules) = receive::<Vec<Vec<u32>>>(&mut input) {
-        send(&mut output, &modules.iter().map(|words| rejection(words)).collect::<Answers>())?;
+/// Answers on standard output until standard input ends.
+pub fn serve() -> Result<(), Box<dyn Error + Send + Sync>> {
+    let output = &mut private_output()?;
+    let validate = |rejection: &dyn Fn(&[u32]) -> Option<String>, modules: Vec<Vec<u32>>| {
+        modules.iter().map(|words| rejection(words)).collect::<Vec<_>>()
+    };
+    match postcard::from_bytes(&receive(&mut io::stdin())?)? {
+        Role::Validator { setting, library: Some(path) } => {
+            let library =
+                Library::open(&path, setting.target).map_err(|error| error.source().unwrap_or(&*error).to_string())?;
+            answer(output, &library.version, |modules| validate(&|words| library.rejection(words), modules))
+        }
+        #[cfg(feature = "embedded-validator")]
+        Role::Validator { setting, library: None } => {
+            use spirv_tools::val::Validator;
+            let validator = spirv_tools::val::create(Some(setting.target.name().parse()?));
+            let rejection = |words: &[u32]| {
+                let error = validator.validate(words, None).err()?;
+                Some(crate::library::marked(error.inner as i32, error.diagnostic.map(|found| found.message)))
+            };
+            // The crate exposes no version; this is the stamp of the sources in the release that Cargo.toml pins.
+            answer(output, "v2025.3", |modules| validate(&rejection, modules))
+        }
+        #[cfg(not(feature = "embedded-validator"))]
+        Role::Validator { library: None, .. } => Err("this build has no embedded validator".into()),
+        Role::Vulkan { setting, device } => {
+            let device = Device::open(&device, setting)?;
+            answer(output, &device.name, |(words, dispatch): (Vec<u32>, _)| {
+                device.run(&words, Option::as_ref(&dispatch)).map_err(|error| format!("{error:?}"))
+            })
+        }
     }
-    Ok(())
 }
 
-/// The parent's end. Dropping it ends the process.
-pub struct Worker {
-    child: Child,
-    batches: Sender<Vec<Vec<u32>>>,
-    answers: Receiver<Answers>,
+fn answer<Request: DeserializeOwned, Answer: Serialize>(
+    output: &mut impl Write,
+    version: &str,
+    respond: impl Fn(Request) -> Answer,
+) -> Result<(), Box<dyn Error + Send + Sync>> {
+    let mut next = framed(&version);
+    loop {
+        output.write_all(&next).and_then(|()| output.flush())?;
+        let Ok(request) = receive(&mut io::stdin()) else { return Ok(()) };
+        next = framed(&respond(postcard::from_bytes(&request)?));
+    }
+}
+
+/// The parent's end. It starts a process when it needs one, and dropping it ends that.
+pub struct Worker<'a> {
+    /// A program that honours [`WORKER_ARGUMENT`].
+    host: &'a Path,
+    role: &'a Role,
+    process: Option<Process>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(host: &'a Path, role: &'a Role) -> Self {
+        Worker { host, role, process: None }
+    }
+
+    /// Starts a new process, and gives the version of what it has loaded.
+    pub fn restart(&mut self) -> io::Result<String> {
+        let process = self.process.insert(Process::start(self.host)?);
+        process.ask(self.role, START_UP).map_err(|fault| {
+            self.process = None;
+            io::Error::other(if fault.outcome == Outcome::Timeout {
+                "it hangs"
+            } else {
+                fault.message.trim_start_matches("error: ")
+            })
+        })
+    }
+
+    /// The answer, or else how the process failed.
+    pub fn ask<Answer: DeserializeOwned>(
+        &mut self,
+        request: &impl Serialize,
+        limit: Duration,
+    ) -> io::Result<Result<Answer, Verdict>> {
+        if self.process.is_none() {
+            self.restart()?;
+        }
+        let answer = self.process.as_mut().expect("it has just been started").ask(request, limit);
+        self.process.take_if(|_| answer.is_err());
+        Ok(answer)
+    }
+}
+
+struct Process {
+    child: Confined,
+    requests: Sender<Vec<u8>>,
+    answers: Receiver<Vec<u8>>,
     log: File,
 }
 
-impl Worker {
-    pub fn start(host: &Path, target: Target, library: Option<&Path>) -> io::Result<Worker> {
-        let log = tempfile::tempfile()?;
-        let mut command = Command::new(host);
-        command.args([WORKER_ARGUMENT, target.name()]).args(library);
-        let mut child =
-            shielded(&mut command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?).spawn()?;
+impl Process {
+    fn start(host: &Path) -> io::Result<Process> {
+        let (log, mut command) = (tempfile::tempfile()?, Command::new(host));
+        // A driver's cache would fill the user's disk, and hide its compiler from a second run.
+        command.arg(WORKER_ARGUMENT).env("MESA_SHADER_CACHE_DISABLE", "true").env("__GL_SHADER_DISK_CACHE", "0");
+        let mut child = Confined::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?))?;
         let (mut input, mut output) =
-            (child.stdin.take().expect("piped"), BufReader::new(child.stdout.take().expect("piped")));
-        let ((batches, queued), (answered, answers)) = (channel::<Vec<Vec<u32>>>(), channel());
+            (child.0.stdin.take().expect("piped"), BufReader::new(child.0.stdout.take().expect("piped")));
+        let ((requests, queued), (answered, answers)) = (channel::<Vec<u8>>(), channel());
         // Pipes cannot time out, so a thread does the waiting. It ends when either side goes away.
         std::thread::spawn(move || {
-            answered.send(receive(&mut output).ok()?).ok()?;
-            queued.iter().try_for_each(|batch| {
-                answered.send(send(&mut input, &batch).and_then(|()| receive(&mut output)).ok()?).ok()
+            queued.iter().try_for_each(|request| {
+                answered.send(input.write_all(&request).and_then(|()| receive(&mut output)).ok()?).ok()
             })
         });
-        Ok(Worker { child, batches, answers, log })
+        Ok(Process { child, requests, answers, log })
     }
 
-    pub fn submit(&self, modules: Vec<Vec<u32>>) {
-        // If the worker is gone, the next answer says so.
-        let _ = self.batches.send(modules);
-    }
-
-    /// After a fault the worker is of no further use.
-    pub fn next_answer(&mut self, limit: Duration) -> Result<Answers, Verdict> {
-        self.answers.recv_timeout(limit).map_err(|fault| match fault {
-            RecvTimeoutError::Timeout => Verdict { outcome: Outcome::Timeout, message: String::new() },
-            RecvTimeoutError::Disconnected => {
-                let status = self.child.kill().and_then(|()| self.child.wait()).map(|status| status.to_string());
-                let said = read_log(&mut self.log).ok().filter(|said| !said.is_empty());
-                Verdict { outcome: Outcome::Crash, message: said.or(status.ok()).unwrap_or_default() }
+    fn ask<Answer: DeserializeOwned>(&mut self, request: &impl Serialize, limit: Duration) -> Result<Answer, Verdict> {
+        // If the process is gone, the answer says so.
+        let _ = self.requests.send(framed(request));
+        match self.answers.recv_timeout(limit).map(|bytes| postcard::from_bytes(&bytes)) {
+            Ok(Ok(answer)) => Ok(answer),
+            Err(RecvTimeoutError::Timeout) => Err(Verdict::timeout()),
+            _ => {
+                let status = self.child.0.kill().and_then(|()| self.child.0.wait()).map(|status| status.to_string());
+                Err(Verdict::crash(&read_log(&mut self.log).unwrap_or_default(), status.unwrap_or_default()))
             }
-        })
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
+        }
     }
 }

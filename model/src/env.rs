@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// A SPIR-V version, 1.`minor`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -131,5 +132,33 @@ impl FromStr for Target {
     fn from_str(name: &str) -> Result<Self, String> {
         let found = Target::all().find(|target| target.name.eq_ignore_ascii_case(name));
         found.ok_or_else(|| format!("expected one of {}", Target::all().map(Target::name).join(", ")))
+    }
+}
+
+/// What a module is emitted for, and validated under.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+pub struct Setting {
+    pub target: Target,
+    pub mode: Mode,
+}
+
+impl Setting {
+    pub fn env(self) -> Env {
+        Env { version: self.target.version(), mode: self.mode }
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.target, self.mode.name())
+    }
+}
+
+impl FromStr for Setting {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (target, mode) = text.split_whitespace().collect_tuple().ok_or("expected a target and a mode")?;
+        Ok(Setting { target: target.parse()?, mode: mode.parse()? })
     }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::logic::{Op, TermId, Terms};
-use crate::{BUILT_IN, Cfg, Env, Evaluator, Rule, RuleSet, Rulebook, Standing, Violation};
+use crate::{Cfg, Env, Evaluator, Rule, RuleSet, Rulebook, Violation};
 
 /// Needs no rule file once it is made, and can be stored.
 #[derive(Serialize, Deserialize)]
@@ -36,8 +36,7 @@ impl Judge {
         let mut book = Rulebook::default();
         let spirv = book.spirv();
         let mut readings = Vec::new();
-        for shipped in BUILT_IN.iter().filter(|shipped| shipped.standing == Standing::Plausible) {
-            let reading = book.built_in(shipped.name).expect("a reading is a rule set");
+        for reading in book.plausible_readings() {
             let formulas = reading.rules.iter().map(|rule| match spirv.rule(&rule.name) {
                 Some(namesake) => by_way_of(&mut book.terms, rule.formula, namesake.formula),
                 None => rule.formula,

@@ -15,7 +15,7 @@ mod rulebook;
 mod syntax;
 
 pub use cfg::{Block, BlockId, Cfg, Exit, Merge, Terminator};
-pub use env::{Env, Mode, Target, Version};
+pub use env::{Env, Mode, Setting, Target, Version};
 pub use error::{Source, SourceError};
 pub use eval::{Evaluator, Violation, Witness};
 pub use judge::{Judge, Judgement};

@@ -31,6 +31,8 @@ pub enum EmitError {
     KernelProgram,
     #[error("a program that runs has at most {} blocks and as many edges", crate::flesh::MAX_EDGES)]
     ProgramTooLarge,
+    #[error("a program that runs cannot branch to its entry block")]
+    EntryTargeted,
 }
 
 /// A module with one function, which is valid in all but its control flow.

@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 use serde_json::json;
-use spirv_bmc_harness::{Finding, Verdict};
+use spirv_bmc_harness::{Blame, Finding, Verdict};
 use spirv_bmc_model::{BlockId, Cfg, Command, CommandKind, Env, Judgement, Rule};
 use spirv_bmc_modules::Subject;
-use spirv_bmc_search::{Difference, Standing};
+use spirv_bmc_search::{Difference, Feature, Standing};
+
+use crate::findings::reproduction;
+use crate::stored::Query;
 
 fn line(env: Env, fields: impl Serialize) -> String {
     #[derive(Serialize)]
@@ -63,17 +66,44 @@ fn names<'a>(rules: &[&'a Rule]) -> Vec<&'a str> {
     rules.iter().map(|rule| &*rule.name).collect()
 }
 
-pub fn finding(finding: &Finding, env: Env) -> String {
-    let fields = json!({
-        "cfg": finding.witness.notation(),
-        "valid": finding.class.is_empty(),
-        "rules": finding.class,
-        "validator": finding.validator,
-        "outcome": finding.verdict.outcome.name(),
-        "message": finding.verdict.message,
-        "count": finding.count,
+/// `is_new` is `None` where there is no baseline.
+pub fn finding(finding: &Finding, query: &Query, is_new: Option<bool>) -> String {
+    let Finding { cause, count, settings, witness, .. } = finding;
+    let (fault, reading) = match &cause.blame {
+        Blame::Tool => (Some(if witness.fleshing.is_some() { "tool" } else { "validator" }), None),
+        Blame::Emitter => (Some("emitter"), None),
+        Blame::Reading(reading) => (None, Some(reading)),
+    };
+    let mut fields = json!({
+        "cfg": witness.cfg.notation(),
+        "outcome": cause.outcome,
+        "message": witness.message,
+        "count": count,
+        "fault": fault,
+        "reading": reading,
+        "settings": settings,
+        "command": reproduction(finding, query),
+        "new": is_new,
     });
-    line(env, fields)
+    let others = witness.others.iter().map(|(name, outcome)| json!({ "validator": name, "outcome": outcome }));
+    let own = match witness.fleshing {
+        Some((variant, seed)) => {
+            vec![("tool", json!(cause.tool)), ("variant", json!(variant.to_string())), ("seed", json!(seed))]
+        }
+        None => vec![
+            ("validator", json!(cause.tool)),
+            ("valid", json!(witness.broken.is_empty())),
+            ("rules", json!(witness.broken)),
+            ("others", others.collect()),
+            ("unlike_spirv_val", json!(cause.is_unlike_model)),
+        ],
+    };
+    own.into_iter().for_each(|(key, value)| fields[key] = value);
+    line(witness.setting.env(), fields)
+}
+
+pub fn feature(feature: &Feature, cover: &str, env: Env) -> String {
+    line(env, json!({ "feature": feature.name, "cover": cover }))
 }
 
 /// `subject` holds the difference's CFG; `sets` are the names of the rule sets.

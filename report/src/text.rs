@@ -1,54 +1,17 @@
 //! The results of searches, as text.
 
 use itertools::Itertools;
-use spirv_bmc_harness::{Class, Coverage, Finding, Outcome, Verdict};
+use spirv_bmc_harness::Verdict;
 use spirv_bmc_model::{BuiltIn, Cfg, Command, CommandKind, Rule, RuleSet, Standing as Status};
 use spirv_bmc_modules::Subject;
 use spirv_bmc_search::{Difference, Examples, Scope, Standing};
 
 use crate::diagnostics::location;
+use crate::findings::verb;
 
 /// `1 block`, `2 blocks`
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn verb(outcome: Outcome) -> &'static str {
-    match outcome {
-        Outcome::Accept => "accepts",
-        Outcome::Reject => "rejects",
-        Outcome::Crash => "crashes on",
-        Outcome::Timeout => "hangs on",
-    }
-}
-
-pub fn finding(Finding { validator, class, witness, verdict, count }: &Finding) -> String {
-    let what = match class {
-        [] => counted(*count, "valid CFG"),
-        rules => format!("{} breaking only {}", counted(*count, "CFG"), rules.join(" and ")),
-    };
-    let said = if verdict.message.is_empty() { String::new() } else { format!("  it says:  {}\n", verdict.message) };
-    format!("{validator} {} {what}\n  smallest: {witness}\n{said}\n", verb(verdict.outcome))
-}
-
-/// How many CFGs of each class and size were tried, with `+` where the class has more.
-pub fn coverage(coverage: &[Coverage]) -> String {
-    let name = |class: Class| if class.is_empty() { "valid".into() } else { class.join(",") };
-    let sizes = coverage.iter().map(|covered| covered.blocks).dedup().map(|blocks| format!("{blocks:>9} ")).join("");
-    let rows = coverage.iter().map(|covered| covered.class).unique().map(|class| {
-        let cells = coverage.iter().filter(|covered| covered.class == class);
-        format!(
-            "{:<36}{}",
-            name(class),
-            cells.map(|covered| format!("{:>9}{}", covered.tried, if covered.in_full { ' ' } else { '+' })).join("")
-        )
-    });
-    let rows = [format!("{:<36}{sizes}", "CFGs tried, by blocks")]
-        .into_iter()
-        .chain(rows)
-        .map(|row| row.trim_end().to_string())
-        .join("\n");
-    rows + "\nA number with + is a sample of its class; any other number is its whole class.\n"
 }
 
 pub fn difference(difference: &Difference, subject: &Subject, sets: [&str; 2], verdicts: &[(&str, Verdict)]) -> String {
@@ -93,6 +56,7 @@ pub fn rule_set_line(shipped: &BuiltIn, summary: &str) -> String {
         Status::Plausible => "plausible",
         Status::Implausible => "implausible",
         Status::History => "history",
+        Status::Validator => "validator",
     };
     format!("  {:<27} {standing:<12} {summary}\n", shipped.name)
 }

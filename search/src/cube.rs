@@ -30,6 +30,8 @@ pub struct Cube {
     /// How many blocks it fixes, and their spelling.
     pub blocks: usize,
     pub fixed: Vec<Input>,
+    /// Whether it is this shard's alone. If not, each of its answers is one shard's.
+    pub is_dealt: bool,
 }
 
 /// Passes on shares of cubes that together hold each answer once.
@@ -47,7 +49,7 @@ pub fn split(
         blocks if is_plain(problem, search) => blocks.saturating_sub(OPEN_BLOCKS_PLAIN),
         _ if problem.space.size.part == Part::Padded => {
             let (blocks, fixed) = problem.space.padding();
-            return only(Cube { blocks, fixed }, submit);
+            return only(Cube { blocks, fixed, is_dealt: false }, submit);
         }
         ..=UNCUT_BLOCKS => 0,
         blocks => blocks - OPEN_BLOCKS,
@@ -59,7 +61,11 @@ pub fn split(
     while models.solve(&[])? {
         let fixed = models.true_inputs(problem.space.inputs_of(0..blocks));
         models.exclude(&fixed);
-        Share::all(1).try_for_each(|share| submit((Cube { blocks, fixed: fixed.clone() }, share)))?;
+        // With so few cubes that they would not come out even, every shard takes them all.
+        let cube = Cube { blocks, fixed, is_dealt: blocks >= 3 };
+        if !cube.is_dealt || search.shard.holds(&cube.fixed) {
+            Share::all(1).try_for_each(|share| submit((cube.clone(), share)))?;
+        }
     }
     Ok(())
 }

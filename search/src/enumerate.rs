@@ -70,6 +70,7 @@ impl Search {
             let (mut batch, mut due) = (Vec::new(), Instant::now());
             let mut emit = |answer: Option<&[Input]>| {
                 match answer {
+                    Some(inputs) if !cube.is_dealt && !search.shard.holds(problem.space.graph(inputs)) => {}
                     Some(inputs) => batch.push(prepare(Found { space: &problem.space, inputs })),
                     None if batch.len() >= BATCH || !batch.is_empty() && Instant::now() >= due => {
                         due = Instant::now() + PATIENCE;

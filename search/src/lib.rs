@@ -22,29 +22,37 @@
 
 mod audit;
 mod compare;
+mod cover;
 mod cube;
 mod enumerate;
 mod examples;
+mod features;
 mod halves;
 mod models;
+mod mutate;
 mod parallel;
 mod problem;
 mod question;
 mod reduce;
 mod sample;
 mod scope;
+mod shard;
 mod sieve;
 mod walk;
 mod witness;
 
 pub use audit::Standing;
 pub use compare::{Comparison, Difference};
+pub use cover::Goals;
 pub use enumerate::Found;
 pub use examples::Examples;
+pub use features::Feature;
+pub use mutate::mutant;
 pub use question::Question;
 pub use reduce::reduce;
 pub use sample::{Sample, Sampling};
 pub use scope::{Scope, Search};
+pub use shard::Shard;
 pub use spirv_bmc_encoder::{Cnf, Size};
 pub use spirv_bmc_model::{Cfg, Env, RuleSet, Rulebook};
 pub use spirv_bmc_solver_glue::{Engine, Stop, Stopped};

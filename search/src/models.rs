@@ -37,9 +37,9 @@ impl Models {
         self.loaded().solve(assumptions)
     }
 
-    /// The same, but `None` if it is not easy to tell.
-    pub fn solve_briefly(&mut self, assumptions: &[Literal]) -> Result<Option<bool>, Stopped> {
-        self.loaded().solve_briefly(assumptions)
+    /// The same, but `None` if it takes more conflicts than this to tell.
+    pub fn solve_within(&mut self, assumptions: &[Literal], conflicts: u32) -> Result<Option<bool>, Stopped> {
+        self.loaded().solve_within(assumptions, conflicts)
     }
 
     fn loaded(&mut self) -> &mut dyn Solver {
@@ -49,8 +49,12 @@ impl Models {
 
     /// A CFG that meets the assumptions, if there is one.
     pub fn cfg(&mut self, assumptions: &[Literal]) -> Result<Option<Cfg>, Stopped> {
+        Ok(self.solve(assumptions)?.then(|| self.last_cfg()))
+    }
+
+    pub fn last_cfg(&mut self) -> Cfg {
         let space = self.problem.space;
-        Ok(self.solve(assumptions)?.then(|| space.cfg(&self.true_inputs(0..space.input_count()))))
+        space.cfg(&self.true_inputs(0..space.input_count()))
     }
 
     /// The inputs in this range that are true in the last model.

@@ -42,12 +42,8 @@ pub struct Sample {
     pub cfgs: Vec<Cfg>,
     /// How many answers the scope has, if each size was enumerated.
     pub population: Option<usize>,
-}
-
-impl Sample {
-    pub fn is_whole(&self) -> bool {
-        self.population == Some(self.cfgs.len())
-    }
+    /// Whether the shards' samples together are every answer.
+    pub is_whole: bool,
 }
 
 /// How the answers of one size are drawn.
@@ -69,13 +65,19 @@ impl Stratum {
     }
 }
 
-fn mix(seed: u64, value: impl Hash) -> u64 {
+pub(crate) fn mix(seed: u64, value: impl Hash) -> u64 {
     Rng::with_seed(FxSeededState::with_seed(Rng::with_seed(seed).usize(..)).hash_one(value)).u64(..)
 }
 
 impl Search {
     /// Distinct answers, shared equally among the sizes that have enough.
     pub fn sample(&self, book: &Rulebook, question: &Question, sampling: Sampling) -> Result<Sample, Stopped> {
+        let mut sample = self.whole().sample_whole(book, question, sampling)?;
+        sample.cfgs.retain(|cfg| self.shard.holds(cfg));
+        Ok(sample)
+    }
+
+    fn sample_whole(&self, book: &Rulebook, question: &Question, sampling: Sampling) -> Result<Sample, Stopped> {
         let (mut strata, mut random) = (Vec::<Stratum>::new(), Rng::with_seed(sampling.seed));
         for size in self.scope.sizes() {
             strata.push(if size.blocks >= WALK_FROM && question.allows_any_valid_layout(book) {
@@ -109,7 +111,7 @@ impl Search {
             }
         }
         cfgs.sort_by_key(Cfg::block_count);
-        Ok(Sample { cfgs, population })
+        Ok(Sample { is_whole: population == Some(cfgs.len()), cfgs, population })
     }
 
     /// Keeps the answers with the lowest seeded hashes, unless there are too many to go through.
@@ -143,9 +145,7 @@ impl Search {
     /// Answers that each grant as many as they can of some random wishes. The size must have `count` answers.
     fn spread(&self, problem: &Arc<Problem>, count: usize, seed: u64) -> Result<Vec<Vec<Input>>, Stopped> {
         let space = problem.space;
-        let spelled = space.inputs_of(0..space.size.blocks);
-        let graph =
-            |inputs: &[Input]| inputs[..inputs.partition_point(|input| spelled.contains(&input.index()))].to_vec();
+        let graph = |inputs: &[Input]| space.graph(inputs).to_vec();
         let (mut drawn, mut graphs) = (Vec::new(), FxHashSet::default());
         while drawn.len() < count {
             let (earlier, missing) =
@@ -173,6 +173,7 @@ impl Search {
 /// Finds a model that leans to random blocks and grants random wishes: for or against each kind
 /// of block, so that rare mixes of kinds come up, and for a few parts of particular blocks.
 fn draw_one(problem: &Problem, models: &mut Models, random: &mut Rng) -> Result<bool, Stopped> {
+    const CONFLICTS: u32 = 30;
     const FIRM_CHOICES: usize = 3;
     let mut leanings = Vec::new();
     for (place, choice) in
@@ -196,7 +197,7 @@ fn draw_one(problem: &Problem, models: &mut Models, random: &mut Rng) -> Result<
     random.shuffle(&mut wishes);
     wishes.extend(random.choose_multiple(leanings, FIRM_CHOICES));
     while !wishes.is_empty() {
-        match models.solve_briefly(&wishes)? {
+        match models.solve_within(&wishes, CONFLICTS)? {
             Some(true) => return Ok(true),
             Some(false) => match wishes.iter().rposition(|&wish| models.blames(wish)) {
                 Some(last) => _ = wishes.remove(last),

@@ -8,7 +8,7 @@ use spirv_bmc_encoder::{MAX_SYMMETRY_BROKEN, Part, Size};
 use spirv_bmc_model::Env;
 use spirv_bmc_solver_glue::{Engine, Stop};
 
-use crate::{CnfObserver, Proofs};
+use crate::{CnfObserver, Proofs, Shard};
 
 /// The bounds of a search.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +26,18 @@ impl Scope {
     pub const MAX_SWITCH_TARGETS: usize = 32;
     /// Beyond this many unreachable blocks, an enumeration can yield a CFG more than once.
     pub const MAX_UNREACHABLE: usize = MAX_SYMMETRY_BROKEN;
+
+    /// Every bound, in words.
+    pub fn bounds(&self) -> String {
+        let blocks = match self.blocks.clone().into_inner() {
+            (1, 1) => "1 block".into(),
+            (least, most) if least == most => format!("{most} blocks"),
+            (least, most) => format!("{least} to {most} blocks"),
+        };
+        let unreachable = if self.unreachable == 0 { "none".into() } else { format!("up to {}", self.unreachable) };
+        let plural = if self.switch_targets == 1 { "" } else { "s" };
+        format!("{blocks}, {unreachable} unreachable, up to {} switch target{plural}", self.switch_targets)
+    }
 
     /// Smallest first.
     pub(crate) fn sizes(&self) -> impl Iterator<Item = Size> + '_ {
@@ -47,20 +59,10 @@ impl Default for Scope {
     }
 }
 
-/// States every bound.
+/// States every bound, and the environment.
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.blocks.clone().into_inner() {
-            (1, 1) => write!(f, "1 block")?,
-            (least, most) if least == most => write!(f, "{most} blocks")?,
-            (least, most) => write!(f, "{least} to {most} blocks")?,
-        }
-        match self.unreachable {
-            0 => write!(f, ", none unreachable")?,
-            most => write!(f, ", up to {most} unreachable")?,
-        }
-        let plural = if self.switch_targets == 1 { "" } else { "s" };
-        write!(f, ", up to {} switch target{plural}, {}", self.switch_targets, self.env)
+        write!(f, "{}, {}", self.bounds(), self.env)
     }
 }
 
@@ -71,6 +73,8 @@ pub struct Search {
     pub engine: Engine,
     pub jobs: usize,
     pub stop: Stop,
+    /// The part of their results that [`Search::enumerate`], [`Search::count`] and [`Search::sample`] give.
+    pub shard: Shard,
     /// Whether results come in an order that does not depend on `jobs`. Threads may then wait for each other.
     pub ordered: bool,
     /// Whether to ask the solver for every single result. Far slower; it exists to check the fast way.
@@ -90,6 +94,7 @@ impl Search {
             engine: Engine::default(),
             jobs,
             stop: Stop::default(),
+            shard: Shard::WHOLE,
             ordered: false,
             plain: false,
             proofs: None,
@@ -109,6 +114,11 @@ impl Search {
         let whole = size.blocks < LARGE || size.unreachable > 0 || self.plain || is_recorded;
         let parts: &[Part] = if whole { &[Part::Whole] } else { &[Part::Padded, Part::Local, Part::Rest] };
         parts.iter().map(move |&part| Size { part, ..size })
+    }
+
+    /// The same search, not split into shards.
+    pub fn whole(&self) -> Search {
+        Search { shard: Shard::WHOLE, ..self.clone() }
     }
 
     /// The same search over the CFGs of exactly this many blocks.

@@ -105,7 +105,7 @@ fn samples_and_ordered_results_do_not_depend_on_threads() {
             .map(|_| cfgs)
     };
     assert!(in_order(1) == in_order(4));
-    assert!(search(1..=3, 2, 0).sample(&book, &valid, Sampling::of(100, 0)).unwrap().is_whole());
+    assert!(search(1..=3, 2, 0).sample(&book, &valid, Sampling::of(100, 0)).unwrap().is_whole);
 }
 
 #[test]

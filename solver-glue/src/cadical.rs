@@ -58,8 +58,8 @@ impl Solver for Cadical {
         }
     }
 
-    fn solve_briefly(&mut self, assumptions: &[Literal]) -> Result<Option<bool>, Stopped> {
-        self.solver.limit("conflicts", 30);
+    fn solve_within(&mut self, assumptions: &[Literal], conflicts: u32) -> Result<Option<bool>, Stopped> {
+        self.solver.limit("conflicts", conflicts.cast_signed());
         self.solve(assumptions).map(Some).or_else(|Stopped| self.stop.check().map(|()| None))
     }
 

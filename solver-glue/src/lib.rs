@@ -49,8 +49,8 @@ pub trait Solver {
     /// Whether the clauses have a model in which the assumptions hold.
     fn solve(&mut self, assumptions: &[Literal]) -> Result<bool, Stopped>;
 
-    /// The same, but `None` if that takes more than a few conflicts. A solver may try for longer.
-    fn solve_briefly(&mut self, assumptions: &[Literal]) -> Result<Option<bool>, Stopped> {
+    /// The same, but `None` if that takes more conflicts than this. A solver may try for longer.
+    fn solve_within(&mut self, assumptions: &[Literal], _conflicts: u32) -> Result<Option<bool>, Stopped> {
         self.solve(assumptions).map(Some)
     }
 

@@ -2,8 +2,9 @@ use anyhow::Result;
 use spirv_bmc_model::Rulebook;
 use spirv_bmc_report::{records, text};
 
+use crate::formats::Format;
 use crate::options::{ProofOptions, RulesOption, ScopeOptions, SolverOptions, conclude, load_rules};
-use crate::output::{self, Format};
+use crate::output;
 use crate::{Status, terminal};
 
 const DEFAULT_BLOCKS: usize = 7;

@@ -5,8 +5,9 @@ use spirv_bmc_model::{Judge, Judgement, Rulebook};
 use spirv_bmc_modules::Subject;
 use spirv_bmc_report::{Painter, records};
 
+use crate::formats::{Format, Writer};
 use crate::options::{EnvOptions, JobOptions, RulesOption, load_rules};
-use crate::output::{Format, OutputOptions, Writer};
+use crate::output::OutputOptions;
 use crate::{Status, inputs, terminal};
 
 #[derive(clap::Args)]

@@ -9,8 +9,9 @@ use spirv_bmc_report::text::counted;
 use spirv_bmc_report::{records, text};
 use spirv_bmc_search::{Difference, Scope};
 
+use crate::formats::{Format, Writer};
 use crate::options::{ProofOptions, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, conclude, load_rules};
-use crate::output::{self, Format, OutputOptions, Sink, Writer};
+use crate::output::{self, OutputOptions, Sink};
 use crate::{Status, inputs, terminal};
 
 const DEFAULT_BLOCKS: usize = 7;
@@ -22,7 +23,7 @@ pub struct Arguments {
     /// Another
     b: String,
     /// Compare on the functions in these files and folders, instead of searching
-    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with_all = ["blocks", "formulas", "certify", "dimacs", "paths"])]
+    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with_all = ["blocks", "formulas", "certify", "dimacs", "validators"])]
     on: Vec<PathBuf>,
     #[command(flatten)]
     scope: ScopeOptions,
@@ -94,7 +95,7 @@ fn by_search(arguments: &Arguments, book: &mut Rulebook, mut reporter: Reporter)
         .constraints
         .resolve(book, reporter.sets[0])
         .or_else(|error| arguments.constraints.resolve(book, reporter.sets[1]).map_err(|_| error))?;
-    let validators = arguments.validators.open(arguments.scope.env.target(env), env.mode)?;
+    let validators = arguments.validators.open(arguments.scope.env.setting()?)?;
     let progress = terminal::progress("");
     let comparison =
         search.compare(book, reporter.sets, &constraints, |blocks| progress.set_message(counted(blocks, "block")));

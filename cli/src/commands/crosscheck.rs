@@ -1,42 +1,78 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
 use anyhow::Result;
 use itertools::Itertools;
-use spirv_bmc_harness::Crosscheck;
-use spirv_bmc_model::Rulebook;
-use spirv_bmc_report::text::counted;
-use spirv_bmc_report::{records, text};
+use spirv_bmc_harness::{Crosscheck, Selection, Survey};
+use spirv_bmc_model::{Mode, Rulebook, Setting};
+use spirv_bmc_modules::{Skeleton, Subject};
+use spirv_bmc_search::{Scope, Search};
 
+use crate::findings::{self, FindingOptions};
 use crate::options::{
-    RulesOption, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, conclude, find_rules, load_rules,
+    RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions, WhereOption, find_rules, load_rules,
+    parse_seconds,
 };
-use crate::output::{self, Format};
-use crate::{Status, terminal};
+use crate::{Status, inputs, terminal};
 
 const DEFAULT_BLOCKS: usize = 5;
 
+/// Both sides of each version at which a rule changes, in each family of targets.
+const ALL_SETTINGS: [&str; 11] = [
+    "spv1.6 shader",
+    "spv1.0 shader",
+    "spv1.5 shader",
+    "vulkan1.0 shader",
+    "vulkan1.3 shader",
+    "vulkan1.1 maximal-reconvergence",
+    "vulkan1.3 maximal-reconvergence",
+    "spv1.0 kernel",
+    "spv1.6 kernel",
+    "opencl1.2 kernel",
+    "opencl2.2 kernel",
+];
+
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Try the control flow of these files, and mutants of it, instead of a scope
+    #[arg(value_name = "PATH", conflicts_with_all = ["blocks", "violate", "formulas", "sample", "cap", "exhaustive"])]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
     scope: ScopeOptions,
+    /// Run under 11 targets and modes in turn
+    #[arg(long, conflicts_with_all = ["target_env", "mode"])]
+    all_envs: bool,
     #[command(flatten)]
     rules: RulesOption,
     #[command(flatten)]
     constraints: WhereOption,
     #[command(flatten)]
     validators: ValidatorOptions,
-    /// Try only CFGs that break just these rules [default: the valid ones, and each rule alone]
+    /// Try only CFGs that break just these rules [default: the valid ones, each rule alone, and mutants]
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     violate: Vec<String>,
+    /// How many valid CFGs to try for each number of blocks [default: all]
+    #[arg(long, value_name = "N")]
+    sample: Option<usize>,
     /// How many lone violations to try for each rule and number of blocks
     #[arg(long, value_name = "N", default_value_t = 500)]
     cap: usize,
     /// Try every lone violation
     #[arg(long, conflicts_with = "cap")]
     exhaustive: bool,
-    /// The same seed tries the same violations
+    /// How many mutants to make for each number of blocks [default: 10 times the cap], or of each given function [default: 100]
+    #[arg(long, value_name = "N")]
+    mutants: Option<usize>,
+    /// The same seed tries the same CFGs
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    #[arg(long, default_value = "text", value_parser = Format::among(&["text", "jsonl"]))]
-    format: Format,
+    /// How long a validator may take over one module before it counts as a hang
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds)]
+    patience: Duration,
+    #[command(flatten)]
+    findings: FindingOptions,
+    #[command(flatten)]
+    shard: ShardOption,
     #[command(flatten)]
     solver: SolverOptions,
 }
@@ -44,43 +80,92 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Status> {
     let mut book = Rulebook::default();
     let rules = load_rules(&mut book, &arguments.rules.rules)?;
-    let search = arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?;
-    let env = search.scope.env;
-    let validators = arguments.validators.open(arguments.scope.env.target(env), env.mode)?;
-    let classes = match find_rules(&rules, &arguments.violate)? {
-        violated if violated.is_empty() => {
-            [violated].into_iter().chain(rules.rules.iter().map(|rule| vec![&*rule.name])).collect()
-        }
-        violated => vec![violated],
+    let search =
+        Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)? };
+    let (publisher, first) = (arguments.findings.publisher()?, arguments.scope.env.setting()?);
+    let mut given = Vec::new();
+    let take = |subject: Subject| {
+        inputs::refuse_if_too_deep(&subject)?;
+        Skeleton::new(&subject.cfg, first.target, first.mode)?;
+        Ok(subject.cfg)
     };
-    let crosscheck = Crosscheck {
-        classes: &classes,
-        rules: &rules,
-        constraints: arguments.constraints.resolve(&mut book, &rules)?,
-        validators: &validators,
-        cap: (!arguments.exhaustive).then_some(arguments.cap),
-        seed: arguments.seed,
-    };
-    let progress = terminal::progress("CFGs");
-    let survey = crosscheck.run(&mut book, &search, |judged| progress.inc(judged as u64))?;
-    drop(progress);
-
-    terminal::say(text::coverage(&survey.coverage));
-    for finding in &survey.findings {
-        output::print(&if arguments.format == Format::Jsonl {
-            records::finding(finding, env)
-        } else {
-            text::finding(finding)
+    let read =
+        inputs::each(&arguments.paths, arguments.scope.env.overrides(), arguments.solver.jobs.jobs, take, |cfg| {
+            given.push(cfg);
+            Ok(())
         })?;
+    anyhow::ensure!(arguments.paths.is_empty() || !given.is_empty(), "there is no function to try");
+    let selection = Selection {
+        violated: find_rules(&rules, &arguments.violate)?.into_iter().map(String::from).collect(),
+        constraints: arguments.constraints.resolve(&mut book, &rules)?,
+        sample: arguments.sample,
+        cap: (!arguments.exhaustive).then_some(arguments.cap),
+        mutants: arguments.mutants.unwrap_or(if given.is_empty() { arguments.cap.saturating_mul(10) } else { 100 }),
+        seed: arguments.seed,
+        given,
+    };
+    let mut query = findings::query(
+        "crosscheck",
+        &book,
+        &rules.name,
+        describe_scope(&arguments, &search.scope, &read),
+        describe(&selection, &search),
+        &selection.given,
+    )?;
+
+    let settings = if arguments.all_envs {
+        ALL_SETTINGS.map(|text| text.parse().expect("it is well formed")).into()
+    } else {
+        vec![first]
+    };
+    let (mut survey, progress) = (Survey::default(), terminal::progress("CFGs"));
+    for setting in settings {
+        let mut validators = match arguments.validators.open(setting) {
+            Err(error) if is_optional(setting, &arguments) => {
+                progress.suspend(|| terminal::say(format!("note: {setting} is left out: {error:#}")));
+                query.scope += &format!(" but {setting}");
+                continue;
+            }
+            opened => opened?,
+        };
+        validators.iter_mut().for_each(|validator| validator.patience = arguments.patience);
+        let paths = arguments
+            .validators
+            .validators
+            .iter()
+            .unique()
+            .map(|path| Some(path.display().to_string()))
+            .pad_using(1, |_| None);
+        query.tools = validators.iter().map(|validator| validator.name.clone()).zip(paths).collect();
+        let search = Search { scope: Scope { env: setting.env(), ..search.scope.clone() }, ..search.clone() };
+        let crosscheck = Crosscheck { rules: &rules, selection: &selection, setting, validators: &validators };
+        survey.absorb(crosscheck.run(&mut book, &search, |judged| progress.inc(judged as u64))?);
+        if survey.stopped {
+            break;
+        }
     }
-    terminal::say(format!(
-        "{} of disagreement between {} and {}, among {} tried within {}{}",
-        counted(survey.findings.len(), "kind"),
-        rules.name,
-        validators.iter().map(|validator| &validator.name).join(" or "),
-        counted(survey.coverage.iter().map(|covered| covered.tried).sum(), "CFG"),
-        search.scope,
-        arguments.constraints.describe(),
-    ));
-    Ok(conclude(&search, !survey.stopped))
+    drop(progress);
+    Ok(publisher.publish(query, search.shard, survey)?.max(read.status()))
+}
+
+/// An old validator does not know the extension.
+fn is_optional(setting: Setting, arguments: &Arguments) -> bool {
+    arguments.all_envs && setting.mode == Mode::MaximalReconvergence
+}
+
+fn describe_scope(arguments: &Arguments, scope: &Scope, read: &inputs::Tally) -> String {
+    let (target, env) = (arguments.scope.env.target_env.unwrap_or_default(), scope.env);
+    let settings = if arguments.all_envs { "all environments".into() } else { format!("{target} {}", env.mode.name()) };
+    let bounds = if arguments.paths.is_empty() {
+        scope.bounds()
+    } else {
+        format!("{} and their mutants{}", read.describe(), read.omissions())
+    };
+    format!("{bounds}{}, {settings}", arguments.constraints.describe())
+}
+
+fn describe(Selection { violated, sample, cap, mutants, seed, .. }: &Selection, search: &Search) -> String {
+    let [sample, cap] = [sample, cap].map(|most| most.map_or("all".into(), |most| most.to_string()));
+    let classes = if violated.is_empty() { String::new() } else { format!(", breaking {}", violated.join(" and ")) };
+    format!("sample {sample}, cap {cap}, mutants {mutants}, seed {seed}, solver {:?}{classes}", search.engine)
 }

@@ -4,15 +4,17 @@ use anyhow::Result;
 use itertools::Itertools;
 use spirv_bmc_model::logic::TermId;
 use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook};
-use spirv_bmc_modules::Subject;
+use spirv_bmc_modules::{Subject, Variant};
+use spirv_bmc_report::stored::{self, Results};
 use spirv_bmc_report::text::counted;
-use spirv_bmc_search::{Found, Question, Sampling, Search, Stopped};
+use spirv_bmc_search::{Found, Question, Sampling, Search, Shard, Stopped};
 
+use crate::formats::{Format, Writer};
 use crate::options::{
-    ProofOptions, RulesOption, ScopeOptions, SolverOptions, WhereOption, conclude, find_rules, load_rules,
+    ProofOptions, RulesOption, ScopeOptions, ShardOption, SolverOptions, WhereOption, conclude, find_rules, load_rules,
 };
-use crate::output::{self, Format, OutputOptions, Writer};
-use crate::{Status, terminal};
+use crate::output::{self, OutputOptions};
+use crate::{Status, findings, terminal};
 
 const DEFAULT_BLOCKS: usize = 5;
 
@@ -39,9 +41,12 @@ pub struct Arguments {
     /// N that are spread over the scope
     #[arg(long, value_name = "N", conflicts_with = "limit")]
     sample: Option<usize>,
-    /// The same seed gives the same sample
+    /// The same seed gives the same sample, and the same programs
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Of a program, as for `test`
+    #[arg(long, default_value = "plain")]
+    variant: Variant,
     /// Have the evaluator confirm each CFG
     #[arg(long)]
     verify: bool,
@@ -50,6 +55,8 @@ pub struct Arguments {
     format: Option<Format>,
     #[command(flatten)]
     output: OutputOptions,
+    #[command(flatten)]
+    shard: ShardOption,
     #[command(flatten)]
     solver: SolverOptions,
     #[command(flatten)]
@@ -70,40 +77,74 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let search = arguments
         .proofs
         .apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
-    let search = Search { ordered: arguments.limit.is_some() || arguments.output.output.is_some(), ..search };
-
-    let Ok((found, is_all)) = produce(&arguments, &book, &rules, &question, &search)? else {
-        return Ok(conclude(&search, false));
+    let search = Search {
+        ordered: arguments.limit.is_some() || arguments.output.output.is_some(),
+        shard: arguments.shard.shard(),
+        ..search
     };
-    if arguments.count {
-        output::print(&format!("{found}\n"))?;
-    }
+
     let kind = match (arguments.invalid, &violated[..]) {
         (true, _) => "invalid".into(),
         (false, []) => "valid".into(),
         (false, violated) => format!("breaking only {}", violated.join(" and ")),
     };
+    let scope = format!("{}{}", search.scope, arguments.constraints.describe());
+    let part = arguments.output.output.as_ref().filter(|_| arguments.shard.is_given());
+    let drawn = arguments
+        .sample
+        .map_or(String::new(), |count| format!("a sample of {count} (solver {:?}) of those ", search.engine));
+    let first = arguments.limit.map_or(String::new(), |count| format!("each shard's first {count} of those "));
+    let options = format!(
+        "{drawn}{first}{kind} (seed {}, variant {}, target {})",
+        arguments.seed,
+        arguments.variant,
+        arguments.scope.env.setting()?.target
+    );
+    let query =
+        part.map(|_| findings::query("generate", &book, &rules.name, scope.clone(), options, ())).transpose()?;
+
+    let Ok(Produced { found, is_all, files }) = produce(&arguments, &book, &rules, &question, &search)? else {
+        return Ok(conclude(&search, false));
+    };
+    if let Some((part, query)) = part.zip(query) {
+        let results = stored::write(&Results { query, shard: search.shard, found: files });
+        output::write_file(&output::results_path(part), results.as_bytes(), arguments.output.force)?;
+    }
+    if arguments.count {
+        output::print(&format!("{found}\n"))?;
+    }
     let extent = match (is_all, arguments.sample) {
         (true, _) => "all that are",
         (false, Some(_)) => "a sample of those",
         (false, None) => "the first of those",
     };
-    let scope = format!("{}{}", search.scope, arguments.constraints.describe());
-    terminal::say(format!("{}: {extent} {kind} under {}, within {scope}", counted(found, "CFG"), rules.name));
-    let finished =
-        found > 0 || !is_all || explain_absence(&mut book, &rules, &violated, constraints, &question, &search).is_ok();
+    let is_whole = search.shard == Shard::WHOLE;
+    let shard = if is_whole { String::new() } else { format!("shard {} of ", search.shard) };
+    terminal::say(format!("{}: {shard}{extent} {kind} under {}, within {scope}", counted(found, "CFG"), rules.name));
+    let finished = found > 0
+        || !is_all
+        || !is_whole
+        || explain_absence(&mut book, &rules, &violated, constraints, &question, &search).is_ok();
     Ok(conclude(&search, finished))
 }
 
-/// How many CFGs were found, and whether there are no others.
+struct Produced {
+    found: usize,
+    /// Whether the shard has no others.
+    is_all: bool,
+    files: stored::Found,
+}
+
 fn produce(
     arguments: &Arguments,
     book: &Rulebook,
     rules: &RuleSet,
     question: &Question,
     search: &Search,
-) -> Result<Result<(usize, bool), Stopped>> {
-    let writer = Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.scope.env);
+) -> Result<Result<Produced, Stopped>> {
+    let mut writer =
+        Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.scope.env);
+    (writer.variant, writer.seed) = (arguments.variant, arguments.seed);
     let (env, mut sink) = (search.scope.env, arguments.output.sink(writer.format)?);
     let render = |cfg: Cfg| {
         let subject = Subject::bare(cfg, env);
@@ -132,7 +173,7 @@ fn produce(
     };
     let is_all = match arguments.sample {
         Some(count) => search.sample(book, question, Sampling::of(count, arguments.seed)).map(|sample| {
-            let is_whole = sample.is_whole();
+            let is_whole = sample.is_whole;
             consume(sample.cfgs.into_iter().map(render).collect()).is_continue() && is_whole
         }),
         None => {
@@ -143,9 +184,10 @@ fn produce(
     };
     failure?;
     let found = sink.written;
+    let files = stored::Found::Cfgs { format: writer.format.name(), count: found, bytes: sink.bytes };
     // A file that lacks part of the scope must not look whole.
     if is_all.is_ok() { sink.finish() } else { sink.flush() }?;
-    Ok(is_all.map(|is_all| (found, is_all)))
+    Ok(is_all.map(|is_all| Produced { found, is_all, files }))
 }
 
 /// Certifies that there is nothing, if asked to, and says what else would have to break.

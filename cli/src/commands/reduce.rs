@@ -3,13 +3,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirv_bmc_harness::{Verdict, shell_on_module};
-use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook};
+use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook, Setting};
 use spirv_bmc_modules::{Skeleton, Subject};
 use spirv_bmc_report::text::counted;
 use spirv_bmc_search::{Stop, reduce};
 
+use crate::formats::{Format, Writer};
 use crate::options::{EnvOptions, RulesOption, ValidatorOptions, find_rule, load_rules, parse_seconds};
-use crate::output::{Format, OutputOptions, Writer};
+use crate::output::OutputOptions;
 use crate::{Status, inputs, terminal};
 
 #[derive(clap::Args)]
@@ -17,7 +18,7 @@ pub struct Arguments {
     /// Whatever `check` reads. The first function that fails is reduced
     path: PathBuf,
     /// Keep breaking this rule [default: the first one broken]
-    #[arg(long, conflicts_with_all = ["disagree", "paths", "command"])]
+    #[arg(long, conflicts_with_all = ["disagree", "validators", "command"])]
     rule: Option<String>,
     /// Keep disagreeing with the validator. `--validator` implies it
     #[arg(long)]
@@ -25,7 +26,7 @@ pub struct Arguments {
     #[command(flatten)]
     validators: ValidatorOptions,
     /// Keep failing this shell command with the same status; {in} stands for the module
-    #[arg(long, conflicts_with_all = ["disagree", "paths"])]
+    #[arg(long, conflicts_with_all = ["disagree", "validators"])]
     command: Option<String>,
     /// How long one run of the command may take before it counts as a hang
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds)]
@@ -117,8 +118,8 @@ fn shrink(
             }
         };
     }
-    if arguments.disagree || !arguments.validators.paths.is_empty() {
-        for validator in arguments.validators.open(target, env.mode)? {
+    if arguments.disagree || !arguments.validators.validators.is_empty() {
+        for validator in arguments.validators.open(Setting { target, mode: env.mode })? {
             let mut session = validator.session();
             let mut verdict =
                 |cfg: &Cfg| -> Result<Verdict> { Ok(session.judge(std::slice::from_ref(cfg))?.remove(0)) };

@@ -6,8 +6,9 @@ use spirv_bmc_model::{Evaluator, Rulebook};
 use spirv_bmc_report::{records, text};
 use spirv_bmc_search::{Question, Scope, Search};
 
+use crate::formats::Format;
 use crate::options::{EnvOptions, ProofOptions, SolverOptions, conclude, load_theory};
-use crate::output::{self, Format};
+use crate::output;
 use crate::{Status, terminal};
 
 /// In larger scopes, proving that no instance has fewer edges costs far more than finding one.

@@ -7,11 +7,15 @@ use super::{BRANCH, CONDITIONAL, EXIT, PLAIN, SELECTION, Space};
 use crate::{Bit, Input};
 
 impl Space {
+    /// Those of these ascending inputs that spell blocks, not the layout.
+    pub fn graph<'a>(&self, inputs: &'a [Input]) -> &'a [Input] {
+        &inputs[..inputs.partition_point(|input| input.index() < self.size.blocks * self.width())]
+    }
+
     /// The blocks that these true inputs spell, in canonical numbering. The inputs are in
     /// ascending order, and are those of whole blocks.
     fn blocks(&self, inputs: &[Input]) -> Vec<Block> {
         let (width, forms) = (self.width(), self.forms());
-        let spelling = &inputs[..inputs.partition_point(|input| input.index() < self.size.blocks * width)];
         let decode = |inputs: &[Input]| {
             let mut places = inputs.iter().map(|input| input.index() % width);
             let (kind, form) = places.next_tuple().expect("a block has a merge kind and a terminator");
@@ -30,7 +34,7 @@ impl Space {
             };
             Block { merge, terminator }
         };
-        spelling.chunk_by(|a, b| a.index() / width == b.index() / width).map(decode).collect()
+        self.by_block(self.graph(inputs)).map(decode).collect()
     }
 
     /// The CFG that these true inputs spell, laid out.

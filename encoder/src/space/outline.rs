@@ -43,7 +43,7 @@ impl Space {
         input.index() / self.width()
     }
 
-    /// The outlines of single blocks in that of several.
+    /// Splits the outline or the spelling of several blocks.
     pub fn by_block<'a>(&self, outline: &'a [Input]) -> impl Iterator<Item = &'a [Input]> + use<'a> {
         let width = self.width();
         outline.chunk_by(move |a, b| a.index() / width == b.index() / width)

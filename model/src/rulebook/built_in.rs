@@ -14,6 +14,8 @@ pub enum Standing {
     Implausible,
     /// An earlier or a proposed wording.
     History,
+    /// What a validator enforces.
+    Validator,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +54,7 @@ pub const BUILT_IN: &[BuiltIn] = shipped! {
     Library "all_but" "all_but",
     Library "exit_clauses" "exit_clauses",
     Library "falls_to" "falls_to",
+    Library "features" "features",
     Default "spirv" "spirv",
     Plausible "exits-any-construct" "exits_any_construct",
     Plausible "dead-blocks-bound" "dead_blocks_bound",
@@ -72,4 +75,5 @@ pub const BUILT_IN: &[BuiltIn] = shipped! {
     History "order-same-or-next" "order_same_or_next",
     History "order-runs" "order_runs",
     History "spirv-1.5" "spirv_1_5",
+    Validator "spirv-val" "spirv_val",
 };

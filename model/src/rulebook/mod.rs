@@ -76,6 +76,12 @@ impl Rulebook {
         Some(self.rule_set(shipped.name, &theory).expect("shipped rule sets are well typed"))
     }
 
+    /// The other readings that today's text allows.
+    pub fn plausible_readings(&mut self) -> Vec<RuleSet> {
+        let plausible = BUILT_IN.iter().filter(|shipped| shipped.standing == Standing::Plausible);
+        plausible.map(|shipped| self.built_in(shipped.name).expect("a reading is a rule set")).collect()
+    }
+
     /// The default rule set, `spirv`.
     pub fn spirv(&mut self) -> RuleSet {
         self.built_in("spirv").expect("`spirv` is shipped")

@@ -14,7 +14,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 use spirv_bmc_model::{Block, BlockId, Cfg, Exit, Mode, Target, Terminator};
 
-use crate::{EmitError, Interpreter};
+use crate::{EmitError, Interpreter, interpret};
 use routes::Routes;
 use shader::Plan;
 pub use variant::{Conditions, Variant};
@@ -34,7 +34,7 @@ fn mark(block: BlockId) -> u32 {
 }
 
 /// One run of a program.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Dispatch {
     pub workgroups: u32,
     /// How many words of each buffer an invocation has.
@@ -56,14 +56,14 @@ impl Dispatch {
 }
 
 /// All that decides a program.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Recipe {
     pub cfg: Cfg,
     pub variant: Variant,
     pub seed: u64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Program {
     /// As it is in the module. Block `n` has the label `%(100 + n)`.
     pub cfg: Cfg,
@@ -73,6 +73,24 @@ pub struct Program {
 }
 
 impl Program {
+    /// Whether the interpreter gets the expected output, if there is one. The module must be valid.
+    pub fn is_consistent(&self) -> bool {
+        self.dispatch.as_ref().is_none_or(|dispatch| {
+            (1..=dispatch.input.len()).contains(&dispatch.stride)
+                && interpret(&self.words, dispatch, None).as_ref() == Ok(&dispatch.expected)
+        })
+    }
+
+    /// Each step that the interpreter takes.
+    pub fn trace(&self) -> String {
+        let Some(dispatch) = &self.dispatch else { return "no path gets to a return\n".into() };
+        let mut trace = String::new();
+        if let Err(fault) = interpret(&self.words, dispatch, Some(&mut trace)) {
+            trace += &format!("{fault}\n");
+        }
+        trace
+    }
+
     pub fn assembly(&self) -> String {
         rspirv::dr::load_words(&self.words).expect("a program is well formed").disassemble() + "\n"
     }
@@ -86,6 +104,9 @@ impl Recipe {
         }
         if self.cfg.size().1.max(self.cfg.block_count()) > MAX_EDGES {
             return Err(EmitError::ProgramTooLarge);
+        }
+        if self.cfg.blocks().iter().any(|block| block.labels().contains(&BlockId::ENTRY)) {
+            return Err(EmitError::EntryTargeted);
         }
         let variant = self.variant;
         let random = &mut Rng::with_seed(FxBuildHasher.hash_one((self.cfg.notation(), self.seed)));

@@ -1,0 +1,36 @@
+//! Threads that put work to other tools as it is found.
+
+use std::sync::Mutex;
+use std::sync::mpsc::sync_channel;
+
+use itertools::Itertools;
+use spirv_bmc_search::Search;
+
+use crate::HarnessError;
+
+/// Runs `produce` on this thread, and `work` on each task that it submits. Each worker has a state of
+/// its own. After an error or a stop, tasks are dropped, and the search that `produce` gets is stopped.
+pub fn run<Task: Send, State, Produced>(
+    search: &Search,
+    state: impl Fn() -> State + Sync,
+    work: impl Fn(&mut State, Task) -> Result<(), HarnessError> + Sync,
+    produce: impl FnOnce(&Search, &dyn Fn(Task)) -> Produced,
+) -> Result<Produced, HarnessError> {
+    let search = &Search { stop: search.stop.inner(), ..search.clone() };
+    let (submit, submitted) = sync_channel(2 * search.jobs);
+    let submitted = Mutex::new(submitted);
+    let worker = || {
+        let (mut state, tasks) =
+            (state(), std::iter::from_fn(|| submitted.lock().expect("nothing panics under this lock").recv().ok()));
+        // Tasks are taken to the end, so that `produce` is never left waiting.
+        let results = tasks
+            .filter(|_| !search.stop.is_raised())
+            .map(|task| work(&mut state, task).inspect_err(|_| search.stop.raise()));
+        results.fold(Ok(()), Result::and)
+    };
+    std::thread::scope(|threads| {
+        let workers = (0..search.jobs).map(|_| threads.spawn(worker)).collect_vec();
+        let produced = produce(search, &move |task| submit.send(task).expect("the workers outlive the search"));
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker does not panic")).map(|()| produced)
+    })
+}
