@@ -6,14 +6,14 @@ use std::io;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook};
-use spirv_bmc_modules::{Program, Recipe, Variant};
+use spirv_bmc_modules::{Conditions, Program, Recipe, Variant};
 use spirv_bmc_search::{Search, reduce};
 
 use crate::survey::Tally;
 use crate::tool::{Bench, Trial};
 use crate::{Blame, Cause, HarnessError, Outcome, Session, Survey, Tool, Validator, Witness, pool};
 
-/// Paths and constants are random, so a smaller CFG gets this many seeds to fail with.
+/// Constants are random, so a smaller CFG that has them gets this many seeds to fail with.
 const SEEDS_WHEN_REDUCING: u64 = 4;
 /// A hang is tried again with this many times the patience before it is reported.
 const HANG_FACTOR: u32 = 4;
@@ -150,7 +150,9 @@ impl Campaign<'_> {
                 if search.stop.is_raised() || !Evaluator::new(book, cfg, setting.env()).is_valid(self.rules) {
                     return Ok(false);
                 }
-                for seed in (0..SEEDS_WHEN_REDUCING).map(|more| seed.wrapping_add(more)) {
+                for seed in (0..if variant.conditions == Conditions::Input { 1 } else { SEEDS_WHEN_REDUCING })
+                    .map(|more| seed.wrapping_add(more))
+                {
                     let recipe = Recipe { cfg: cfg.clone(), variant, seed };
                     let program = recipe.program(setting.target, setting.mode)?;
                     let trial =

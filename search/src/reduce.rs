@@ -1,7 +1,9 @@
 //! Shrinks a CFG while it keeps some property.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use spirv_bmc_model::{Block, BlockId, Cfg, Exit, Merge, Terminator};
 
 #[derive(Clone, Copy)]
@@ -35,7 +37,7 @@ const EDITS: [Edit; 8] = [
 /// A CFG that is still `interesting`, and that no single edit makes simpler without losing that.
 /// `cfg` itself must be interesting.
 pub fn reduce<E>(cfg: Cfg, mut interesting: impl FnMut(&Cfg) -> Result<bool, E>) -> Result<Cfg, E> {
-    let mut best = cfg;
+    let (mut best, mut tried) = (cfg, FxHashSet::default());
     let mut attempt = |best: &mut Cfg, candidate: Cfg| {
         let mut reachable = candidate.reachable_blocks();
         reachable.sort();
@@ -44,7 +46,10 @@ pub fn reduce<E>(cfg: Cfg, mut interesting: impl FnMut(&Cfg) -> Result<bool, E>)
         let dead = |cfg: &Cfg| cfg.block_count() - cfg.reachable_blocks().len();
         let unpruned = (pruned.is_none() || dead(&candidate) <= dead(best)).then_some(candidate);
         for candidate in pruned.into_iter().chain(unpruned) {
-            if weight(&candidate) < weight(best) && interesting(&candidate)? {
+            if weight(&candidate) < weight(best)
+                && tried.insert(FxBuildHasher.hash_one(&candidate))
+                && interesting(&candidate)?
+            {
                 *best = candidate;
                 return Ok(true);
             }

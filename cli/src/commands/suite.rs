@@ -15,7 +15,7 @@ use crate::options::{BoundOptions, SolverOptions, ValidatorOptions, conclude};
 use crate::output;
 use crate::{Status, inputs, terminal};
 
-const DEFAULT_BLOCKS: usize = 13;
+const DEFAULT_BLOCKS: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,7 +31,7 @@ pub struct Arguments {
     #[command(flatten)]
     bounds: BoundOptions,
     /// Search in full up to this many blocks, and past that only briefly
-    #[arg(long, value_name = "N", default_value_t = 9)]
+    #[arg(long, value_name = "N", default_value_t = 10)]
     exhaustive_up_to: usize,
     /// The same seed gives the same bytes
     #[arg(long, default_value_t = 0)]
