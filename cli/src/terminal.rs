@@ -15,6 +15,9 @@ use crate::Status;
 /// How long a search gets to wind down. varisat, and the encoding of one huge rule, take no notice.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// How long other tools get before that, so that what has been found can still be judged.
+const TOOLS_GRACE: Duration = Duration::from_secs(1);
+
 pub fn painter(stream: &impl IsTerminal) -> Painter {
     Painter { colour: stream.is_terminal() && std::env::var_os("NO_COLOR").is_none() }
 }
@@ -54,9 +57,10 @@ pub fn stop_signal(timeout: Option<Duration>) -> anyhow::Result<Stop> {
     std::thread::spawn(move || {
         let _ = interrupted.recv_timeout(timeout.unwrap_or(Duration::MAX));
         raised.raise();
+        std::thread::sleep(TOOLS_GRACE);
+        spirv_bmc_harness::end_children();
         std::thread::sleep(GRACE);
         say("stopped before the scope was covered");
-        spirv_bmc_harness::end_children();
         std::process::exit(Status::Stopped as i32);
     });
     Ok(stop)

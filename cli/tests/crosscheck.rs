@@ -7,7 +7,7 @@ use common::{Folder, from_env};
 use itertools::Itertools;
 use serde_json::Value;
 use spirv_bmc_harness::{Outcome, Validator};
-use spirv_bmc_model::{Cfg, Mode, Target};
+use spirv_bmc_model::{Cfg, Mode, Setting, Target};
 
 fn kinds(records: &[Value]) -> Vec<String> {
     records
@@ -19,11 +19,12 @@ fn kinds(records: &[Value]) -> Vec<String> {
         .collect()
 }
 
-const KNOWN: [&str; 7] = [
+const KNOWN: [&str; 8] = [
     "accept consecutive_labels",
     "accept continue_entry",
     "accept fall_through_order",
     "accept header_dominates_continue",
+    "accept structured_selection",
     "accept structured_selection",
     "reject valid",
     "reject valid",
@@ -31,7 +32,11 @@ const KNOWN: [&str; 7] = [
 
 #[test]
 fn the_default_run_finds_the_known_disagreements() {
-    assert_eq!(kinds(&Folder::new().run("spirv-bmc crosscheck --format jsonl").expect(0, "45294").records()), KNOWN);
+    let records = Folder::new().run("spirv-bmc crosscheck --format jsonl").expect(0, "45294").records();
+    assert_eq!(kinds(&records), KNOWN);
+    assert!(records.iter().all(|found| found["unlike_spirv_val"] == false));
+    let readings = records.iter().filter_map(|found| found["reading"].as_str()).sorted().collect_vec();
+    assert_eq!(readings, ["conditional-fall-through", "enclosing-merges-only", "post-dominance-needs-exit"]);
 }
 
 #[test]
@@ -43,7 +48,7 @@ fn the_stand_alone_validator_confirms_each_witness() {
     let mut records = folder.run(&crosscheck).records();
     assert_eq!(kinds(&records), KNOWN);
     records.extend(folder.run(&format!("{crosscheck} --violate structured_exit,continue_exit --exhaustive")).records());
-    assert_eq!(records.len(), 8);
+    assert_eq!(records.len(), 9);
     for found in records {
         folder.write("a.cfg", found["cfg"].as_str().unwrap());
         let script = format!(
@@ -60,7 +65,7 @@ fn modules_are_valid_for_every_target() {
         let exits = if mode == Mode::Kernel { "ret | unreachable" } else { "kill | terminate" };
         let cfgs = ["ret".into(), format!("br 1 | loop(3,2) br 2 | cond 1 3 | sel(5) switch 5 4 | {exits}")]
             .map(|text| text.parse::<Cfg>().unwrap());
-        let validator = Validator::open(None, common::PROGRAM.as_ref(), target, mode).unwrap();
+        let validator = Validator::open(None, common::PROGRAM.as_ref(), Setting { target, mode }).unwrap();
         for verdict in validator.session().judge(&cfgs).unwrap() {
             assert_eq!(verdict.outcome, Outcome::Accept, "{} {}: {}", target.name(), mode.name(), verdict.message);
         }
@@ -77,4 +82,60 @@ fn a_crash_is_a_finding_and_a_useless_validator_an_error() {
     assert_eq!((kinds(&records), &records[0]["count"]), (vec!["crash valid".into()], &1.into()));
     folder.run("spirv-bmc crosscheck --validator ./lenient").expect(2, "does not reject");
     folder.run("spirv-bmc crosscheck --validator ./missing.so").expect(2, "cannot use the validator");
+}
+
+#[test]
+fn a_librarys_faults_are_pinned_to_their_modules_and_cost_no_other_result() {
+    let folder = Folder::with_stand_ins();
+    let faults = [
+        ("crash", "crash", "validator"),
+        ("hang", "timeout", "validator"),
+        ("gave up", "crash", "validator"),
+        ("bad block", "reject", "validator"),
+        ("unknown capability", "reject", "emitter"),
+    ];
+    for (fault, outcome, blamed) in faults {
+        let crosscheck =
+            "spirv-bmc crosscheck --blocks 1..2 --mutants 0 --validator ./validator.so --patience 0.3 --format jsonl";
+        let records = folder
+            .run(&format!("FAULT='{fault}' {crosscheck} --where 'Valid or no EndsInSwitch'"))
+            .expect(0, "")
+            .records();
+        let found = records.iter().filter(|found| found["outcome"] != "accept").exactly_one().unwrap();
+        assert_eq!(
+            [&found["cfg"], &found["outcome"], &found["fault"]],
+            ["sel(1) switch 1 1 1 1 | ret", outcome, blamed]
+        );
+        assert!(found["count"] == 1 && kinds(&records).contains(&"accept entry_not_targeted".into()), "{records:?}");
+    }
+}
+
+#[test]
+fn a_baseline_passes_what_is_known_fails_what_is_new_and_mentions_what_is_gone() {
+    let folder = Folder::with_stand_ins();
+    let crosscheck = "spirv-bmc crosscheck --blocks 1..3 --cap 30";
+    folder.run(&format!("{crosscheck} --write-baseline known && {crosscheck} --seed 5 --jobs 1 --write-baseline again && cmp known again")).expect(0, "");
+    folder.run(&format!("{crosscheck} --write-baseline known")).expect(2, "exists");
+    let known = folder.run("cat known").out;
+    let resaved = format!("\u{feff}# ours\n\n{}", known.to_uppercase().replace(' ', " \t")).replace('\n', " \r\n");
+    folder.write("known", resaved);
+    folder.run(&format!("{crosscheck} --baseline known")).expect(0, "0 findings not in");
+    folder
+        .run(&format!("FAULT=crash {crosscheck} --baseline known --validator ./validator.so"))
+        .expect(1, "NEW: ./validator.so v0 crashes");
+    folder
+        .run("spirv-bmc crosscheck --blocks 1..2 --baseline known")
+        .expect(0, "fixed, or outside this run's scope: spv1.6 shader: ACCEPT CONSECUTIVE");
+    folder.write("newer", known.replace("baseline 1", "baseline 2"));
+    folder.run(&format!("{crosscheck} --baseline newer")).expect(2, "newer:1");
+}
+
+#[test]
+fn the_rule_set_spirv_val_agrees_with_the_validator() {
+    let folder = Folder::new();
+    folder.run("spirv-bmc crosscheck --rules spirv-val --blocks 1..4 --cap 50").expect(0, "0 kinds of disagreement");
+    folder
+        .run("spirv-bmc crosscheck --rules spirv-val --blocks 1..3 --cap 20 --all-envs")
+        .expect(0, "opencl2.2")
+        .expect(0, "0 kinds of disagreement");
 }

@@ -5,7 +5,7 @@ use std::io;
 
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
-use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook};
+use spirv_bmc_model::{Cfg, Env, Evaluator, RuleSet, Rulebook};
 use spirv_bmc_modules::{Conditions, Program, Recipe, Variant};
 use spirv_bmc_search::{Search, reduce};
 
@@ -146,8 +146,14 @@ impl Campaign<'_> {
             let tool = self.tools.iter().position(|tool| tool.name == cause.tool).expect("a cause names a tool");
             let mut simplest = found.clone();
             let (variant, seed) = found.fleshing.expect("a program has a recipe");
+            // Shrinking must not make the CFG one that a later version forbids.
+            let newest = Env { mode: setting.mode, ..Env::default() };
+            let env =
+                if Evaluator::new(book, &found.cfg, newest).is_valid(self.rules) { newest } else { setting.env() };
             let mut fails = |cfg: &Cfg, variant: Variant| {
-                if search.stop.is_raised() || !Evaluator::new(book, cfg, setting.env()).is_valid(self.rules) {
+                if search.stop.is_raised()
+                    || ![env, setting.env()].iter().all(|&env| Evaluator::new(book, cfg, env).is_valid(self.rules))
+                {
                     return Ok(false);
                 }
                 for seed in (0..if variant.conditions == Conditions::Input { 1 } else { SEEDS_WHEN_REDUCING })

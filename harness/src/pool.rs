@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::mpsc::sync_channel;
 
 use itertools::Itertools;
-use spirv_bmc_search::Search;
+use spirv_bmc_search::{Search, drain};
 
 use crate::HarnessError;
 
@@ -16,21 +16,23 @@ pub fn run<Task: Send, State, Produced>(
     work: impl Fn(&mut State, Task) -> Result<(), HarnessError> + Sync,
     produce: impl FnOnce(&Search, &dyn Fn(Task)) -> Produced,
 ) -> Result<Produced, HarnessError> {
+    let outer = &search.stop;
     let search = &Search { stop: search.stop.inner(), ..search.clone() };
     let (submit, submitted) = sync_channel(2 * search.jobs);
     let submitted = Mutex::new(submitted);
     let worker = || {
         let (mut state, tasks) =
             (state(), std::iter::from_fn(|| submitted.lock().expect("nothing panics under this lock").recv().ok()));
-        // Tasks are taken to the end, so that `produce` is never left waiting.
-        let results = tasks
-            .filter(|_| !search.stop.is_raised())
-            .map(|task| work(&mut state, task).inspect_err(|_| search.stop.raise()));
-        results.fold(Ok(()), Result::and)
+        // A stop kills the tools, so an error after one says nothing.
+        drain(&search.stop, tasks, |task| work(&mut state, task))
+            .or_else(|error| if outer.is_raised() { Ok(()) } else { Err(error) })
     };
     std::thread::scope(|threads| {
         let workers = (0..search.jobs).map(|_| threads.spawn(worker)).collect_vec();
         let produced = produce(search, &move |task| submit.send(task).expect("the workers outlive the search"));
-        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker does not panic")).map(|()| produced)
+        workers
+            .into_iter()
+            .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .map(|()| produced)
     })
 }

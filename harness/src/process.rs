@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -17,11 +18,22 @@ fn running() -> MutexGuard<'static, BTreeSet<u32>> {
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Kills every child, and lets no other start or be seen to end. For a program that is about to exit.
+static ENDED: AtomicBool = AtomicBool::new(false);
+
+/// Kills every child, and lets no other start. What they were doing fails as [`io::ErrorKind::Interrupted`].
 pub fn end_children() {
     let running = running();
+    ENDED.store(true, Ordering::SeqCst);
     running.iter().copied().for_each(kill_group);
-    std::mem::forget(running);
+}
+
+/// A child that [`end_children`] has killed has not crashed.
+pub fn refuse_if_ended() -> io::Result<()> {
+    if ENDED.load(Ordering::SeqCst) {
+        Err(io::Error::new(io::ErrorKind::Interrupted, "the run was stopped"))
+    } else {
+        Ok(())
+    }
 }
 
 fn kill_group(_leader: u32) {
@@ -41,6 +53,7 @@ impl Confined {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
         let mut running = running();
+        refuse_if_ended()?;
         let child = command.spawn()?;
         running.insert(child.id());
         #[cfg(target_os = "linux")]
@@ -73,6 +86,7 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Ended> {
     let mut log = tempfile::tempfile()?;
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
     let status = Confined::spawn(command)?.0.wait_timeout(limit)?;
+    refuse_if_ended()?;
     Ok(Ended { status, output: read_log(&mut log)? })
 }
 

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use spirv_bmc_model::Setting;
 
 use crate::library::Library;
-use crate::process::{Confined, read_log};
+use crate::process::{Confined, read_log, refuse_if_ended};
 use crate::tool::vulkan::Device;
 use crate::{Outcome, Verdict};
 
@@ -140,6 +140,7 @@ impl<'a> Worker<'a> {
             self.restart()?;
         }
         let answer = self.process.as_mut().expect("it has just been started").ask(request, limit);
+        refuse_if_ended()?;
         self.process.take_if(|_| answer.is_err());
         Ok(answer)
     }

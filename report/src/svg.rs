@@ -70,12 +70,18 @@ impl Drawing {
         };
         let shape = svg::Shape::Rect { corner_radius: 6.0 };
         let mut scene = Scene { background: Some("#ffffff".into()), padding: 16.0, ..Scene::default() };
+        let around_entry: Vec<_> =
+            std::iter::successors(self.nodes[0].frame, |&frame| self.frames[frame].parent).collect();
         for (index, frame) in self.frames.iter().enumerate() {
-            let size = rect(index).size();
+            // No edge comes in above the entry block, so the layout has left no room for titles there.
+            let room =
+                around_entry.iter().position(|&own| own == index).map_or(0.0, |inner| LINE_HEIGHT * (inner + 1) as f64);
+            let (Point { x, y }, Size { width, height }) = (layout.nodes[index].center, layout.nodes[index].size);
+            let size = svg::Size::new(width, height + room);
             let title = from_left(text(&frame.title, 11.0, 11.0 - size.h / 2.0).color("#5b6577"), 6.0 - size.w / 2.0);
             let (fill, stroke) = (Some(frame.fill.into()), Some(Stroke::new("#aab2c0", 1.0)));
             scene.nodes.push(SceneNode {
-                rect: rect(index),
+                rect: svg::Rect::from_center(Point::new(x, y - room / 2.0), size),
                 shape,
                 fill,
                 stroke,
@@ -126,10 +132,11 @@ impl Drawing {
         for (kind, line) in key.chain(self.caption.iter().map(|line| (None, line.as_str()))) {
             y += LINE_HEIGHT;
             scene.edges.extend(kind.map(|kind| arrow(kind, vec![Point::new(left, y), Point::new(left + 40.0, y)])));
-            let run = kind.map_or(from_left(text(line, 12.0, 0.0).color("#c81e1e"), 0.0), |_| {
-                from_left(text(line, 12.0, 0.0), 48.0)
+            let wide = width(line);
+            let run = kind.map_or(from_left(text(line, 12.0, 0.0).color("#c81e1e"), -wide / 2.0), |_| {
+                from_left(text(line, 12.0, 0.0), 48.0 - wide / 2.0)
             });
-            let rect = svg::Rect::from_center(Point::new(left, y), svg::Size::new(1.0, 1.0));
+            let rect = svg::Rect::from_center(Point::new(left + wide / 2.0, y), svg::Size::new(wide, 1.0));
             scene.nodes.push(SceneNode {
                 rect,
                 fill: Some("none".into()),

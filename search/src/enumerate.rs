@@ -86,13 +86,26 @@ impl Search {
         parallel::run(self, |search, submit| cube::split(problem, search, submit), work, consume)
     }
 
+    /// Calls `visit`, on all threads, with each CFG in scope that is valid under `spirv`, and says how
+    /// many there were. A panic in it ends the search and is passed on, so it may assert.
+    pub fn for_each_valid(&self, visit: impl Fn(Cfg) + Sync) -> Result<usize, Stopped> {
+        let mut book = Rulebook::default();
+        let spirv = book.spirv();
+        let valid = Question::valid(&mut book, &spirv);
+        self.count_with(&book, &valid, |found| visit(found.cfg()))
+    }
+
     /// How many CFGs in scope answer the question.
     pub fn count(&self, book: &Rulebook, question: &Question) -> Result<usize, Stopped> {
+        self.count_with(book, question, |_| ())
+    }
+
+    fn count_with(&self, book: &Rulebook, question: &Question, visit: impl Fn(Found) + Sync) -> Result<usize, Stopped> {
         let mut count = 0;
         let tally = |batch: Vec<()>| {
             count += batch.len();
             ControlFlow::Continue(())
         };
-        self.enumerate(book, question, |_| (), tally).map(|_| count)
+        self.enumerate(book, question, visit, tally).map(|_| count)
     }
 }

@@ -1,6 +1,7 @@
 //! Runs tasks on several threads, and hands their output to the calling thread.
 
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
@@ -20,6 +21,21 @@ impl<B> Outlet<B> {
     pub fn send(&self, batch: B) -> Result<(), Stopped> {
         self.0.send(batch).map_err(|_| Stopped)
     }
+}
+
+/// Works on tasks until `stop` is raised, which an error or a panic does. The rest are still taken, so
+/// that whoever makes them is never left waiting.
+pub fn drain<T, E>(
+    stop: &Stop,
+    mut tasks: impl Iterator<Item = T>,
+    work: impl FnMut(T) -> Result<(), E>,
+) -> Result<(), E> {
+    let worked = catch_unwind(AssertUnwindSafe(|| tasks.by_ref().take_while(|_| !stop.is_raised()).try_for_each(work)));
+    if !matches!(worked, Ok(Ok(()))) {
+        stop.raise();
+    }
+    tasks.for_each(drop);
+    worked.unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 /// `tasks` runs on a thread of its own, and passes each task to its second argument. Every
@@ -52,12 +68,7 @@ pub fn run<T: Send, B: Send>(
                 queue.send((task, Outlet(outlet))).map_err(|_| Stopped)
             })
         });
-        // A worker takes every task even after a stop, so that the producer is never left waiting.
-        let worker = || {
-            let results = std::iter::from_fn(next_task)
-                .map(|(task, outlet)| inner.stop.check().and_then(|()| work(inner, task, &outlet)));
-            results.fold(Ok(()), Result::and)
-        };
+        let worker = || drain(&inner.stop, std::iter::from_fn(next_task), |(task, outlet)| work(inner, task, &outlet));
         let workers: Vec<_> = (0..search.jobs.max(1)).map(|_| threads.spawn(worker)).collect();
         // After a stop, later tasks' output would follow a gap.
         let flow = announced.into_iter().take_while(|_| !inner.stop.is_raised()).flatten().try_for_each(&mut consume);
@@ -66,7 +77,7 @@ pub fn run<T: Send, B: Send>(
         let ended = workers
             .into_iter()
             .chain([producer])
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
         let ended = ended.fold(stopped, Result::and);
         if flow.is_break() { Ok(flow) } else { ended.map(|()| flow) }
     })

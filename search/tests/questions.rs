@@ -132,6 +132,12 @@ fn a_sample_has_each_kind_of_block_about_as_often_as_its_population() {
 }
 
 #[test]
+#[should_panic(expected = "a visitor's own")]
+fn a_panic_in_a_visitor_ends_the_search() {
+    let _ = search(10..=10, 2, 0).for_each_valid(|_| panic!("a visitor's own"));
+}
+
+#[test]
 fn reduce_keeps_the_property_and_little_else() {
     let mut book = Rulebook::default();
     let spirv = book.spirv();

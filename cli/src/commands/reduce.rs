@@ -97,7 +97,9 @@ fn shrink(
         let reduced = reduce(original.clone(), |cfg| {
             progress.inc(1);
             let now = if stop.is_raised() { return Ok(false) } else { broken(cfg) };
-            anyhow::Ok(now.iter().all(|rule| at_first.contains(rule)) && still(cfg, &now)?)
+            // A stop kills the tool, so an error after one says nothing.
+            let mut still = || still(cfg, &now).or_else(|error| if stop.is_raised() { Ok(false) } else { Err(error) });
+            anyhow::Ok(now.iter().all(|rule| at_first.contains(rule)) && still()?)
         });
         Ok(Some((reduced?, kept)))
     };

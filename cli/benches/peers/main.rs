@@ -1,16 +1,22 @@
 //! Times the program beside its peers, in one run: `cargo bench --bench peers [SECTION…]`.
 //! docs/benchmarks.md says which environment variables each section needs.
 
-#[path = "../tests/common/mod.rs"]
+mod alone;
+#[path = "../../tests/common/mod.rs"]
 mod common;
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::Instant;
 
 use common::{Folder, PROGRAM, alloy, distinct, from_env};
 use itertools::Itertools;
+use spirv_bmc_harness::Validator;
+use spirv_bmc_model::{Mode, Setting, Target};
+use spirv_bmc_modules::Skeleton;
+use spirv_bmc_search::{Scope, Search};
 use wait4::Wait4;
 
 const NESTED: &str =
@@ -62,7 +68,8 @@ fn row(name: &str, cfgs: usize, Measured { seconds, first_line, cpu, megabytes, 
 
 fn timed(options: &str, more: &[&str]) -> f64 {
     let measured = generate(options, more);
-    row(&format!("`{options}`{}", if more.is_empty() { "" } else { ", nested" }), measured.lines, &measured)
+    let cfgs = if options.ends_with("--count") { measured.text.trim().parse().unwrap() } else { measured.lines };
+    row(&format!("`{options}`{}", if more.is_empty() { "" } else { ", nested" }), cfgs, &measured)
 }
 
 const RATE_HEADER: &str =
@@ -72,11 +79,12 @@ fn enumeration() {
     println!("{RATE_HEADER}");
     let [cadical, varisat] =
         ["cadical", "varisat"].map(|solver| timed(&format!("--blocks 5 --switch-targets 2 --solver {solver}"), &[]));
-    let [two, one] = [2, 1].map(|jobs| timed(&format!("--blocks 6 --switch-targets 2 --jobs {jobs}"), &[]));
+    let [two, one] = [2, 1].map(|jobs| timed(&format!("--blocks 7 --switch-targets 2 --jobs {jobs}"), &[]));
     for options in [
         "--blocks 6",
-        "--blocks 7 --switch-targets 2",
-        "--blocks 8 --limit 2000000",
+        "--blocks 6 --switch-targets 2",
+        "--blocks 7 --switch-targets 2 --count",
+        "--blocks 8 --limit 10000000",
         "--blocks 14 --limit 1",
         "--blocks 16 --sample 1000 --timeout 60",
     ] {
@@ -161,12 +169,46 @@ fn against_spirv_val() {
     }
 }
 
+/// The validator alone gets ready-made modules, in as many worker processes as `crosscheck` has.
+fn against_the_validator_alone() {
+    let (search, modules) =
+        (Search::over(Scope { blocks: 6..=6, switch_targets: 2, ..Scope::default() }), Mutex::new(Vec::new()));
+    let skeleton = |cfg| Skeleton::new(&cfg, Target::default(), Mode::Shader).unwrap().words();
+    let count = search.for_each_valid(|cfg| modules.lock().unwrap().push(skeleton(cfg))).unwrap();
+    let (modules, library) =
+        (modules.into_inner().unwrap(), from_env("SPIRV_TOOLS").join("lib/libSPIRV-Tools-shared.so"));
+    let (validator, start) =
+        (Validator::open(Some(&library), PROGRAM.as_ref(), Setting::default()).unwrap(), Instant::now());
+    std::thread::scope(|threads| {
+        for own in modules.chunks(count.div_ceil(search.jobs)) {
+            threads.spawn(|| {
+                let mut session = validator.session();
+                own.chunks(4096).for_each(|batch| drop(session.judge_words(batch).unwrap()));
+            });
+        }
+    });
+    let alone = start.elapsed().as_secs_f64();
+    let ours = measure(
+        Command::new(PROGRAM)
+            .args("crosscheck --blocks 6 --switch-targets 2 --cap 0 --validator".split(' '))
+            .arg(library),
+    )
+    .seconds;
+    println!(
+        "{count} valid CFGs: crosscheck {ours:.1} s, the validator alone {alone:.1} s, so {:.0}% of its rate.",
+        100.0 * alone / ours
+    );
+}
+
 fn main() {
     let chosen = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect_vec();
-    let sections: [(&str, &str, fn()); 3] = [
+    let sections: [(&str, &str, fn()); 6] = [
         ("enumerate", "PATH", enumeration),
         ("alloy", "ALLOY_CLASSPATH", against_alloy),
         ("check", "SPIRV_TOOLS", against_spirv_val),
+        ("crosscheck", "SPIRV_TOOLS", against_the_validator_alone),
+        ("api", "PATH", alone::rust_api),
+        ("commands", "PATH", alone::commands),
     ];
     for (name, needs, run) in
         sections.into_iter().filter(|(name, ..)| chosen.is_empty() || chosen.iter().any(|wanted| wanted == name))

@@ -1,0 +1,150 @@
+//! Suites, and programs on real and on faulty tools.
+#![cfg(unix)]
+
+mod common;
+
+use common::{Folder, from_env};
+use itertools::Itertools;
+use serde_json::Value;
+
+fn outcomes(records: &[Value]) -> Vec<&str> {
+    records.iter().map(|found| found["outcome"].as_str().unwrap()).sorted().dedup().collect()
+}
+
+#[test]
+fn each_kind_of_wrong_compiler_is_caught_reduced_and_reproduced() {
+    let folder = Folder::with_stand_ins();
+    let faults = [
+        ("swap", "wrong-result"),
+        ("capability", "new-capability"),
+        ("garble", "invalid-output"),
+        ("crash", "crash"),
+        ("refuse", "reject"),
+        ("hang", "timeout"),
+        ("hoard", "crash"),
+    ];
+    folder.write("a.cfg", "br 1 | sel(4) cond 2 3 | br 4 | br 4 | ret");
+    for (fault, outcome) in faults.into_iter().filter(|&(fault, _)| fault != "hoard" || cfg!(target_os = "linux")) {
+        let test = format!(
+            "spirv-bmc test a.cfg --variant phi-many --tool './compiler {fault} {{in}} {{out}}' --patience 0.4 --format jsonl -o {fault}"
+        );
+        let records = folder.run(&test).expect(0, "").records();
+        assert_eq!(outcomes(&records), [outcome]);
+        assert!(
+            records[0]["cfg"].as_str().unwrap().split('|').count() <= 3 && records[0]["variant"] == "plain",
+            "{records:?}"
+        );
+        if fault != "hang" {
+            folder.run(&format!("sh {fault}/01-*/reproduce.sh")).expect(0, "1 kind of failure");
+        }
+    }
+    folder
+        .run("spirv-bmc test a.cfg --tool './compiler right {in} {out}'")
+        .expect(0, "0 kinds of failure")
+        .expect(0, ": passed");
+    folder.run("spirv-bmc test a.cfg --tool 'true {in} {out}'").expect(0, "writes no output");
+    folder.run("spirv-bmc test a.cfg --tool 'missing {in}'").expect(2, "simplest program");
+    folder.run("spirv-bmc test a.cfg --tool /missing/naga").expect(2, "cargo install naga-cli");
+    folder.run("VK_ICD_FILENAMES=/missing spirv-bmc test a.cfg --tool vulkan").expect(2, "mesa-vulkan-drivers");
+    folder
+        .run("printf 'ret\\ncond 1 1 | br 1' | spirv-bmc test - --tool 'cp {in} {out}'")
+        .expect(2, "<stdin>:2")
+        .expect(2, ": passed");
+}
+
+#[test]
+fn a_suite_is_the_same_at_any_number_of_threads_and_covers_what_it_says() {
+    let folder = Folder::new();
+    let covers = folder.run("spirv-bmc suite --blocks 1..6 -o a --format jsonl").expect(0, "").records();
+    folder.run("spirv-bmc suite --blocks 1..6 -o b --jobs 1 && diff -r a b").expect(0, "");
+    folder.run("spirv-bmc suite --blocks 1..6 -o a").expect(2, "exists");
+    let having = |records: &[Value], wanted: &[&str]| {
+        records
+            .iter()
+            .filter(|found| wanted.contains(&found["cover"].as_str().unwrap()))
+            .map(|found| found["feature"].to_string())
+            .collect_vec()
+    };
+    let claimed = having(&covers, &["executed", "present"]);
+    assert!(claimed.contains(&"\"break_from_loop\"".into()) && !claimed.contains(&"\"return_from_continue\"".into()));
+    assert_eq!(
+        having(&folder.run("spirv-bmc suite --against a/amber --format jsonl").records(), &["in-corpus"]),
+        claimed
+    );
+    folder.run("spirv-bmc suite --blocks 1..6 --against a/amber -o c").expect(0, "wrote 0 positive tests");
+
+    for verdict in folder.run("spirv-bmc check a/positive a/amber --format jsonl").expect(0, "").records() {
+        assert_eq!(verdict["contested_by"], Value::Array(Vec::new()));
+    }
+    let negatives = folder.run("spirv-bmc check a/negative --format jsonl").expect(1, "").records();
+    assert!(negatives.len() > 40);
+    for verdict in negatives {
+        let rule = verdict["violations"].as_array().unwrap().iter().exactly_one().unwrap()["rule"].as_str().unwrap();
+        assert!(
+            verdict["file"].as_str().unwrap().starts_with(&format!("a/negative/{rule}."))
+                && verdict["contested_by"][0].is_null()
+        );
+    }
+
+    // A test that was changed is not run, and one that is missing does not stop the others.
+    folder.run(
+        "cd a/positive; mv $(ls *loop*.spv | head -1) equal_labels.spv").expect(0, "");
+    let ran = folder.run("spirv-bmc test a --tool 'cp {in} {out}'").expect(2, "cannot read a/positive/");
+    ran.expect(2, "do not give their stored output").expect(2, ": passed").expect(2, "0 kinds");
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools 2026.4: set SPIRV_TOOLS to the prefix that it is installed in"]
+fn spirv_opt_is_caught_hanging_and_writing_invalid_output() {
+    let tool = format!("{}/bin/spirv-opt --eliminate-dead-branches", from_env("SPIRV_TOOLS").display());
+    let test = format!(
+        "spirv-bmc test --blocks 5 --switch-targets 0 --where '#LoopHeader = 2' --variant constant --tool '{tool}' --patience 0.5 --format jsonl"
+    );
+    assert_eq!(outcomes(&Folder::new().run(&test).records()), ["invalid-output", "timeout"]);
+}
+
+#[test]
+#[ignore = "needs SPIRV_TOOLS, and a Vulkan device with no such faults, such as the lavapipe of Mesa 26.2"]
+fn the_default_suite_passes_spirv_val_and_a_vulkan_driver() {
+    let (folder, tools) = (Folder::new(), from_env("SPIRV_TOOLS"));
+    folder.run("spirv-bmc suite -o s").expect(0, "258 executed");
+    folder
+        .run(&format!(
+            "for test in s/positive/*.spv; do '{}/bin/spirv-val' --target-env vulkan1.0 $test || exit; done",
+            tools.display()
+        ))
+        .expect(0, "");
+    assert!(
+        !folder
+            .run("spirv-bmc test s --tool vulkan")
+            .expect(0, "0 kinds of failure")
+            .expect(0, ": passed")
+            .err
+            .contains("skipped")
+    );
+    for setting in ["--target-env vulkan1.3", "--mode maximal-reconvergence"] {
+        folder.run(&format!("spirv-bmc test --blocks 3 --tool vulkan {setting}")).expect(0, ": passed");
+    }
+}
+
+#[test]
+#[ignore = "needs naga, spirv-cross and glslangValidator on the PATH"]
+fn translators_keep_the_behaviour_of_ordinary_code() {
+    let folder = Folder::new();
+    folder.write("a.cfg", "br 1 | loop(6,5) cond 2 6 | sel(4) cond 3 4 | br 4 | br 5 | br 1 | ret");
+    let ran = folder
+        .run("spirv-bmc test a.cfg --variant plain,many --tool naga --tool spirv-cross")
+        .expect(0, "0 kinds of failure");
+    assert_eq!(ran.err.matches(": passed").count(), 2, "{ran:#?}");
+    assert!(!ran.err.contains("unsupported"));
+}
+
+#[test]
+#[ignore = "needs Amber on the PATH, and a Vulkan device"]
+fn amber_runs_a_suite_and_minds_its_expectations() {
+    let folder = Folder::new();
+    folder.run("spirv-bmc suite --blocks 1..7 -o s && amber -d s/amber/*.amber").expect(0, " 0 fail");
+    folder
+        .run("sed 's/ EQ 1 / EQ 2 /' s/amber/equal_labels.amber > wrong.amber && amber -d wrong.amber")
+        .expect(1, "1 fail");
+}

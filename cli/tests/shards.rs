@@ -1,0 +1,97 @@
+//! Shards, merging, and the files that later runs read.
+#![cfg(unix)]
+
+mod common;
+
+use common::{Folder, repository};
+use itertools::Itertools;
+
+#[test]
+fn the_shards_of_generate_are_disjoint_balanced_and_whole() {
+    let folder = Folder::new();
+    let queries = [
+        "--blocks 1..5",
+        "--blocks 6 --sample 600 --switch-targets 1",
+        "--blocks 4 --violate block_order",
+        "--blocks 10 --where 'no EndsInSwitch + LoopHeader and lone HeaderBlock and #branch < 11'",
+    ];
+    for query in queries {
+        let whole = folder.run(&format!("spirv-bmc generate {query}")).out;
+        for shard in 1..=3 {
+            let part = folder.run(&format!(
+                "spirv-bmc generate {query} --shard {shard}/3 -o {shard}.cfg --force --jobs {shard} && cat {shard}.cfg"
+            ));
+            let share = part.out.lines().count() as f64 / whole.lines().count() as f64;
+            assert!(query.contains("10") || (0.25..0.42).contains(&share), "{query}: {share}");
+        }
+        let merged = folder.run("spirv-bmc merge 3.cfg 1.cfg 2.cfg").expect(0, "from 3 shards").out;
+        assert!(
+            merged.lines().count() == whole.lines().count() && common::distinct(&merged) == common::distinct(&whole),
+            "{query}"
+        );
+    }
+    folder.run("for k in 1 2; do spirv-bmc generate --blocks 3 --shard $k/2 -o m$k; done; spirv-bmc merge m1 m2 -o all && spirv-bmc check all").expect(0, "88 modules");
+}
+
+#[test]
+fn merge_refuses_what_is_not_one_whole_run() {
+    let folder = Folder::new();
+    folder.run("for k in 1 2; do spirv-bmc generate --blocks 3 --shard $k/2 -o $k.cfg; done; spirv-bmc generate --blocks 4 --shard 2/2 -o other.cfg");
+    folder.run("spirv-bmc merge 1.cfg").expect(2, "missing, first 2/2");
+    folder.run("spirv-bmc merge 1.cfg 2.cfg 1.cfg").expect(2, "twice");
+    folder.run("spirv-bmc merge 1.cfg other.cfg").expect(2, "differ in their scope");
+    folder.run("spirv-bmc merge 1.cfg 3.cfg").expect(2, "no finished part");
+    folder.run("sed -i.old '$d' 2.cfg; spirv-bmc merge 1.cfg 2.cfg").expect(2, "cut off");
+    folder
+        .run("head -c 90 2.cfg.results.json > cut; mv cut 2.cfg.results.json; spirv-bmc merge 1.cfg 2.cfg")
+        .expect(2, "cut off");
+    let edited = "for k in 1 2; do echo \"open spirv pred Valid { spirv/Valid and #Block > $k }\" > r.als; spirv-bmc generate --rules r.als --blocks 3 --shard $k/2 -o r$k.cfg; done";
+    folder.run(&format!("{edited}; spirv-bmc merge r1.cfg r2.cfg")).expect(2, "rules or inputs");
+}
+
+#[test]
+fn a_killed_shard_run_again_merges_to_the_whole_run() {
+    let folder = Folder::with_stand_ins();
+    for run in ["crosscheck --blocks 1..4 --cap 20", "test --blocks 1..3 --tool './compiler swap {in} {out}'"] {
+        folder.run(&format!("rm -rf whole merged part-*; spirv-bmc {run} -o whole")).expect(0, "");
+        folder.run(&format!("for signal in KILL TERM; do timeout -s $signal 0.05 spirv-bmc {run} --shard 2/3 -o part-2; done; spirv-bmc merge part-2")).expect(2, "part");
+        folder
+            .run(&format!("for k in 1 2 3; do spirv-bmc {run} --shard $k/3 -o part-$k --force || exit; done"))
+            .expect(0, "shard 3/3");
+        folder.run("spirv-bmc merge part-* -o merged && diff -r whole merged").expect(0, "smallest:");
+    }
+}
+
+#[test]
+fn what_format_1_stored_still_opens() {
+    let (folder, stored) = (Folder::new(), repository().join("cli/tests/stored"));
+    let run = |script: &str| folder.run(&format!("cd '{}'; {script}", stored.display()));
+    run("spirv-bmc merge part-1 part-2 --baseline baseline.txt")
+        .expect(0, "consecutive_labels")
+        .expect(0, "0 findings not in the baseline");
+    assert!(!run("spirv-bmc test suite --tool 'cp {in} {out}'").expect(0, ": passed").err.contains("skipped"));
+    let newer =
+        std::fs::read_to_string(stored.join("part-1/results.json")).unwrap().replace("\"format\":1", "\"format\":2");
+    folder.write("results.json", newer);
+    folder.run("spirv-bmc merge .").expect(2, "reads format 1, not 2");
+}
+
+#[test]
+#[ignore = "needs GNU parallel"]
+fn the_example_for_gnu_parallel_gives_the_whole_run() {
+    let (folder, script) = (Folder::new(), repository().join("examples/parallel.sh"));
+    let run = "crosscheck --blocks 1..4 --cap 20 --where 'some Block'";
+    let whole = folder.run(&format!("spirv-bmc {run}")).out;
+    for _resumed in [false, true] {
+        assert_eq!(folder.run(&format!("sh '{}' 3 'my results' {run}", script.display())).expect(0, "").out, whole);
+    }
+    assert_eq!(
+        std::fs::read_to_string(folder.0.path().join("my results/jobs.log"))
+            .unwrap()
+            .lines()
+            .skip(1)
+            .collect_vec()
+            .len(),
+        3
+    );
+}

@@ -1,0 +1,74 @@
+//! Hostile conditions: each must give the right result or a clear error, and leave nothing behind.
+#![cfg(target_os = "linux")]
+
+mod common;
+
+use common::Folder;
+
+#[test]
+fn ctrl_c_leaves_no_child_no_temporary_file_and_no_file_that_looks_whole() {
+    let folder = Folder::with_stand_ins();
+    let runs = [
+        "test --blocks 3 --patience 600 --tool \"$PWD/compiler hang {in} {out}\" -o out.jsonl",
+        "crosscheck --blocks 2 --patience 600 --validator $PWD/validator.so -o out.jsonl",
+        "generate --blocks 8 -o out.cfg",
+        "suite -o suite",
+    ];
+    for (run, signal) in runs.into_iter().zip(["INT", "TERM", "INT", "HUP"]) {
+        folder
+            .run(&format!(
+                "mkdir -p tmp; TMPDIR=$PWD/tmp FAULT=hang timeout --preserve-status -s {signal} 1 spirv-bmc {run}"
+            ))
+            .expect(3, "stopped");
+        let left = folder.run("grep -l \"^TMPDIR=$PWD/tmp\" -z /proc/[0-9]*/environ 2>/dev/null; find . -mindepth 1 ! -name compiler ! -name validator.so ! -name tmp ! -name suite");
+        assert_eq!(left.out, "", "{run}");
+    }
+}
+
+#[test]
+fn a_full_disk_is_an_error_and_leaves_no_result() {
+    let folder = Folder::new();
+    // Past this limit a write fails as it does on a full disk.
+    for run in ["generate --blocks 5 -o out.cfg", "suite --blocks 1..5 -o out", "crosscheck --blocks 3 -o out"] {
+        folder.run(&format!("rm -rf out; trap '' XFSZ; ulimit -f 8; spirv-bmc {run}")).expect(2, "cannot write");
+        assert_eq!(folder.run("find . -name '*.part' -o -name '*.json' -o -name out.cfg").out, "");
+    }
+    folder.run("spirv-bmc generate --blocks 4 > /dev/full").expect(2, "No space left");
+    folder.run("spirv-bmc crosscheck -o /proc/out").expect(2, "cannot write");
+}
+
+#[test]
+fn a_validators_message_and_name_stay_text() {
+    let folder = Folder::with_stand_ins();
+    folder.write("message", "</pre><script>document.title='run'</script> ``` \u{1b}[31m block $(touch run)");
+    folder.run("mv validator.so \"it's <b>\\$(touch run).so\"");
+    let fault = "export FAULT=\"$(cat message)\";";
+    let ran = folder
+        .run(&format!("{fault} spirv-bmc crosscheck --blocks 2 --cap 0 --validator ./it*.so -o 'my report'"))
+        .expect(0, "<script>");
+    assert!(!ran.out.contains('\u{1b}'));
+    let page = folder.run("cat 'my report/index.html'").expect(0, "&lt;script&gt;").out;
+    assert!(!page.contains("<script") && !page.contains("<b>"));
+    assert!(
+        folder
+            .run("cat my*/01*/report.md")
+            .out
+            .lines()
+            .filter(|line| line.contains('<'))
+            .all(|line| line.starts_with("    "))
+    );
+    folder.run(&format!("{fault} sh my*/01*/reproduce.sh && test ! -e run")).expect(0, "rejects 1 valid CFG");
+}
+
+#[test]
+#[ignore = "needs chromium on the PATH"]
+fn a_browser_shows_each_finding_with_its_picture() {
+    let folder = Folder::new();
+    let findings = folder.run("spirv-bmc crosscheck --blocks 1..4 --cap 50 -o report --format jsonl").records().len();
+    let quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync";
+    let browser = format!(
+        "chromium --headless {quiet} $([ $(id -u) = 0 ] && echo --no-sandbox) --user-data-dir=profile --dump-dom file://$PWD/report/index.html"
+    );
+    let page = folder.run(&browser).expect(0, "What was tried").out;
+    assert!(findings > 2 && page.matches("<figure><svg").count() == findings && !page.contains(" src="), "{page}");
+}
