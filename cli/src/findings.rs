@@ -79,6 +79,10 @@ impl FindingOptions {
             matches!(format, Format::Text | Format::Jsonl | Format::Html),
             "findings go to a folder, or to a .txt, .jsonl or .html file"
         );
+        ensure!(
+            self.write_baseline.is_none() || self.write_baseline != self.output.output,
+            "-o and --write-baseline name one file"
+        );
         let own = folder.iter().flat_map(|folder| [folder.join(PAGE), folder.join(output::RESULTS)]);
         own.chain(self.write_baseline.clone())
             .try_for_each(|path| output::draft(&path, self.output.force).map(drop))?;
@@ -93,7 +97,14 @@ impl Publisher<'_> {
     pub fn publish(&self, query: Query, shard: Shard, survey: Survey) -> Result<Status> {
         let force = self.options.output.force;
         let is_new = |finding| self.baseline.as_ref().is_some_and(|baseline| !baseline.knows(finding));
-        let distinct = survey.distinct();
+        let mut distinct = survey.distinct();
+        // What is new is shown, even where it looks like another finding.
+        distinct.extend(
+            survey.findings.iter().filter(|finding| is_new(finding) && !distinct.contains(finding)).collect_vec(),
+        );
+        let is_unusable = survey.lacks_input || survey.is_vacuous() && shard == Shard::WHOLE && !survey.stopped;
+        let is_complete = !survey.stopped && !is_unusable;
+        let results = || stored::write(&Results { query: query.clone(), shard, found: Found::Survey(survey.clone()) });
         // A stopped shard leaves nothing, so that it can simply be run again.
         let folder = self.folder.as_ref().filter(|_| !survey.stopped || shard == Shard::WHOLE);
         let mut dossiers = Vec::new();
@@ -117,14 +128,13 @@ impl Publisher<'_> {
             let own = dossiers.iter().flat_map(|dossier| {
                 dossier.files().into_iter().map(|(name, bytes)| (PathBuf::from(&dossier.name).join(name), bytes))
             });
-            let results = stored::write(&Results { query: query.clone(), shard, found: Found::Survey(survey.clone()) });
             output::write_folder(
                 folder,
-                own.chain([(PAGE.into(), page().into()), (output::RESULTS.into(), results.into())]).collect(),
+                own.chain([(PAGE.into(), page().into()), (output::RESULTS.into(), results().into())]).collect(),
                 force,
             )?;
         }
-        if let Some(path) = self.options.write_baseline.as_ref().filter(|_| !survey.stopped) {
+        if let Some(path) = self.options.write_baseline.as_ref().filter(|_| is_complete) {
             output::write_file(path, Baseline::of(&survey).to_string().as_bytes(), force)?;
         }
         terminal::say(findings::coverage(&survey.coverage, &query.command));
@@ -139,21 +149,29 @@ impl Publisher<'_> {
         match &self.options.output.output {
             // Lines in a file could not show that the run was cut short.
             Some(path) if self.folder.is_none() && (!survey.stopped || self.format == Format::Html) => {
-                output::write_file(path, shown.as_bytes(), force)?
+                output::write_file(path, shown.as_bytes(), force)?;
+                if shard != Shard::WHOLE {
+                    output::write_file(&output::results_path(path), results().as_bytes(), force)?;
+                }
             }
             _ => output::print(&shown)?,
         }
         terminal::say(findings::summary(&survey, &query, shard));
 
+        if is_unusable && !survey.lacks_input {
+            terminal::complain(&anyhow::anyhow!("nothing was judged"));
+        }
         let new = distinct.iter().filter(|finding| is_new(finding)).count();
         if let Some(baseline) = &self.baseline {
-            for entry in baseline.unseen(&survey).into_iter().filter(|_| !survey.stopped && shard == Shard::WHOLE) {
+            for entry in baseline.unseen(&survey).into_iter().filter(|_| is_complete && shard == Shard::WHOLE) {
                 terminal::say(format!("fixed, or outside this run's scope: {entry}"));
             }
             terminal::say(format!("{} not in the baseline", counted(new, "finding")));
         }
         Ok(if survey.stopped {
             Status::Stopped
+        } else if is_unusable {
+            Status::Unusable
         } else if new > 0 {
             Status::Failed
         } else {

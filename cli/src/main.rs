@@ -6,6 +6,7 @@ mod formats;
 mod inputs;
 mod options;
 mod output;
+mod suites;
 mod terminal;
 
 use std::process::ExitCode;

@@ -20,7 +20,7 @@ use crate::{Status, inputs, output, terminal};
 
 #[derive(Args, Clone, Copy, Default)]
 pub struct EnvOptions {
-    /// As spirv-val names them [default: a module's own version, else spv1.6]
+    /// As spirv-val names them [default: a module's own version, else spv1.6; for a program that runs, vulkan1.0]
     #[arg(long, value_name = "ENV")]
     pub target_env: Option<Target>,
     /// shader, kernel or maximal-reconvergence [default: a module's own, else shader]
@@ -142,8 +142,12 @@ pub struct SolverOptions {
     timeout: Option<Duration>,
 }
 
-pub fn parse_seconds(text: &str) -> Result<Duration> {
+fn parse_seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+pub fn parse_patience(text: &str) -> Result<Duration> {
+    Some(parse_seconds(text)?).filter(|patience| !patience.is_zero()).context("every tool takes some time")
 }
 
 impl SolverOptions {
@@ -271,12 +275,20 @@ pub struct ValidatorOptions {
 
 impl ValidatorOptions {
     pub fn open_one(&self, setting: Setting) -> Result<Validator> {
-        self.open(setting)?.into_iter().exactly_one().ok().context("this command takes one validator")
+        self.open(setting, Validator::PATIENCE)?
+            .into_iter()
+            .exactly_one()
+            .ok()
+            .context("this command takes one validator")
     }
 
-    pub fn open(&self, setting: Setting) -> Result<Vec<Validator>> {
+    /// `None` is the embedded one.
+    pub fn paths(&self) -> impl Iterator<Item = Option<&Path>> {
+        self.validators.iter().unique().map(|path| Some(path.as_path())).pad_using(1, |_| None)
+    }
+
+    pub fn open(&self, setting: Setting, patience: Duration) -> Result<Vec<Validator>> {
         let host = std::env::current_exe()?;
-        let paths = self.validators.iter().unique().map(|path| Some(path.as_path())).pad_using(1, |_| None);
-        Ok(paths.map(|path| Validator::open(path, &host, setting)).try_collect()?)
+        Ok(self.paths().map(|path| Validator::open(path, &host, setting, patience)).try_collect()?)
     }
 }

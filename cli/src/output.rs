@@ -1,5 +1,6 @@
 //! Where results go.
 
+use std::hash::BuildHasher;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 
@@ -72,7 +73,7 @@ impl OutputOptions {
                 Place::File(BufWriter::new(draft(&path, self.force)?), path)
             }
         };
-        Ok(Sink { place, format, force: self.force, written: 0, bytes: 0 })
+        Ok(Sink { place, format, force: self.force, written: 0, digest: 0 })
     }
 }
 
@@ -88,7 +89,8 @@ pub struct Sink {
     format: Format,
     force: bool,
     pub written: usize,
-    pub bytes: u64,
+    /// See [`digest`].
+    pub digest: u64,
 }
 
 impl Sink {
@@ -105,7 +107,7 @@ impl Sink {
             Place::File(out, path) => out.write_all(result).with_context(|| cannot_write(path))?,
         }
         self.written += 1;
-        self.bytes += result.len() as u64;
+        self.digest = digest(self.digest, result);
         Ok(())
     }
 
@@ -151,12 +153,18 @@ fn stream_in(folder: &Path, format: Format) -> PathBuf {
 }
 
 /// The files of a finished output of `count` results.
-pub fn files_of(output: &Path, format: Format, count: usize) -> Vec<PathBuf> {
-    match (output.is_dir(), format.is_stream()) {
-        (true, true) => vec![stream_in(output, format)],
-        (true, false) => (0..count).map(|earlier| numbered(output, earlier, format)).collect(),
-        (false, _) => vec![output.into(); count.min(1)],
-    }
+pub fn files_of(output: &Path, format: Format, count: usize) -> impl Iterator<Item = PathBuf> {
+    let files = if output.is_dir() && !format.is_stream() { count } else { count.min(1) };
+    (0..files).map(move |earlier| match (output.is_dir(), format.is_stream()) {
+        (true, true) => stream_in(output, format),
+        (true, false) => numbered(output, earlier, format),
+        (false, _) => output.into(),
+    })
+}
+
+/// That of some results and one more. Their order does not matter.
+pub fn digest(so_far: u64, result: &[u8]) -> u64 {
+    so_far.wrapping_add(rustc_hash::FxBuildHasher.hash_one(result))
 }
 
 /// In an output that is a folder, and beside one that is a file.

@@ -42,7 +42,17 @@ fn each_kind_of_wrong_compiler_is_caught_reduced_and_reproduced() {
         .run("spirv-bmc test a.cfg --tool './compiler right {in} {out}'")
         .expect(0, "0 kinds of failure")
         .expect(0, ": passed");
-    folder.run("spirv-bmc test a.cfg --tool 'true {in} {out}'").expect(0, "writes no output");
+    folder.run("spirv-bmc test a.cfg --tool 'true {in} {out}'").expect(2, "writes no output");
+    folder.run("spirv-bmc test --sample 0 --tool 'cp {in} {out}'").expect(2, "nothing was judged");
+    folder
+        .run("spirv-bmc test a.cfg --variant plain --tool './compiler crash {in} {out}' --write-baseline known")
+        .expect(0, "");
+    folder
+        .run("spirv-bmc test a.cfg --variant plain --tool \"$PWD/compiler crash {in} {out}\" --baseline known")
+        .expect(0, "");
+    folder
+        .run("spirv-bmc test a.cfg --variant plain --tool './compiler crash {in} {out} more' --baseline known")
+        .expect(1, "NEW");
     folder.run("spirv-bmc test a.cfg --tool 'missing {in}'").expect(2, "simplest program");
     folder.run("spirv-bmc test a.cfg --tool /missing/naga").expect(2, "cargo install naga-cli");
     folder.run("VK_ICD_FILENAMES=/missing spirv-bmc test a.cfg --tool vulkan").expect(2, "mesa-vulkan-drivers");
@@ -87,10 +97,9 @@ fn a_suite_is_the_same_at_any_number_of_threads_and_covers_what_it_says() {
     }
 
     // A test that was changed is not run, and one that is missing does not stop the others.
-    folder.run(
-        "cd a/positive; mv $(ls *loop*.spv | head -1) equal_labels.spv").expect(0, "");
+    folder.run("cd a/positive; mv $(ls *loop*.spv | head -1) equal_labels.spv").expect(0, "");
     let ran = folder.run("spirv-bmc test a --tool 'cp {in} {out}'").expect(2, "cannot read a/positive/");
-    ran.expect(2, "do not give their stored output").expect(2, ": passed").expect(2, "0 kinds");
+    ran.expect(2, "do not give their stored output").expect(2, ": passed").expect(2, "1 more were skipped");
 }
 
 #[test]

@@ -65,7 +65,8 @@ fn modules_are_valid_for_every_target() {
         let exits = if mode == Mode::Kernel { "ret | unreachable" } else { "kill | terminate" };
         let cfgs = ["ret".into(), format!("br 1 | loop(3,2) br 2 | cond 1 3 | sel(5) switch 5 4 | {exits}")]
             .map(|text| text.parse::<Cfg>().unwrap());
-        let validator = Validator::open(None, common::PROGRAM.as_ref(), Setting { target, mode }).unwrap();
+        let validator =
+            Validator::open(None, common::PROGRAM.as_ref(), Setting { target, mode }, Validator::PATIENCE).unwrap();
         for verdict in validator.session().judge(&cfgs).unwrap() {
             assert_eq!(verdict.outcome, Outcome::Accept, "{} {}: {}", target.name(), mode.name(), verdict.message);
         }
@@ -126,6 +127,9 @@ fn a_baseline_passes_what_is_known_fails_what_is_new_and_mentions_what_is_gone()
     folder
         .run("spirv-bmc crosscheck --blocks 1..2 --baseline known")
         .expect(0, "fixed, or outside this run's scope: spv1.6 shader: ACCEPT CONSECUTIVE");
+    folder.run("echo ret > good.cfg; cp known kept; spirv-bmc crosscheck good.cfg missing.cfg --write-baseline known --force -o part").expect(2, "");
+    folder.run("cmp known kept && spirv-bmc merge part").expect(2, "unreadable");
+    folder.run("spirv-bmc crosscheck --sample 0 --cap 0 --baseline known").expect(2, "nothing was judged");
     folder.write("newer", known.replace("baseline 1", "baseline 2"));
     folder.run(&format!("{crosscheck} --baseline newer")).expect(2, "newer:1");
 }
@@ -138,4 +142,14 @@ fn the_rule_set_spirv_val_agrees_with_the_validator() {
         .run("spirv-bmc crosscheck --rules spirv-val --blocks 1..3 --cap 20 --all-envs")
         .expect(0, "opencl2.2")
         .expect(0, "0 kinds of disagreement");
+}
+
+#[test]
+fn a_given_module_is_tried_in_its_own_environment() {
+    let folder = Folder::new();
+    folder.run("echo 'cond 1 1 | ret' | spirv-bmc convert - --target-env opencl1.2 -o kernel.spv").expect(0, "");
+    folder.run("spirv-bmc crosscheck kernel.spv").expect(0, "spv1.0 kernel");
+    folder
+        .run("echo 'sel(1) switch 1 | kill' | spirv-bmc crosscheck - --all-envs --mutants 5")
+        .expect(0, "opencl2.2 kernel");
 }

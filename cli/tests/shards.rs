@@ -41,6 +41,13 @@ fn merge_refuses_what_is_not_one_whole_run() {
     folder.run("spirv-bmc merge 1.cfg 2.cfg 1.cfg").expect(2, "twice");
     folder.run("spirv-bmc merge 1.cfg other.cfg").expect(2, "differ in their scope");
     folder.run("spirv-bmc merge 1.cfg 3.cfg").expect(2, "no finished part");
+    folder.run("spirv-bmc merge 1.cfg 2.cfg -o ./2.cfg --force").expect(2, "one of the parts");
+    folder.run("spirv-bmc merge 1.cfg 2.cfg -o all.jsonl").expect(2, "in the format cfg");
+    folder
+        .run("for k in 1 2; do spirv-bmc crosscheck --blocks 3 --shard $k/2 -o $k.jsonl; done; spirv-bmc merge ?.jsonl")
+        .expect(0, "smallest");
+    folder.run("cp 2.cfg kept; sed 's/br 1/br 2/' kept > 2.cfg; spirv-bmc merge 1.cfg 2.cfg").expect(2, "changed");
+    folder.run("sed 's/$/\r/' kept > 2.cfg; spirv-bmc merge 1.cfg 2.cfg").expect(0, "88 CFGs");
     folder.run("sed -i.old '$d' 2.cfg; spirv-bmc merge 1.cfg 2.cfg").expect(2, "cut off");
     folder
         .run("head -c 90 2.cfg.results.json > cut; mv cut 2.cfg.results.json; spirv-bmc merge 1.cfg 2.cfg")

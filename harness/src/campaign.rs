@@ -107,11 +107,12 @@ impl Campaign<'_> {
         let work = |hands: &mut Hands, test: Test| {
             let is_stored = matches!(test, Test::Stored(..));
             for (recipe, program) in self.programs(test)?.iter().take_while(|_| !search.stop.is_raised()) {
-                let objection = match hands.is_accepted(program)? {
-                    false => Some("the validator rejects them"),
-                    // A stored program may have been changed into one that never ends.
-                    true => (is_stored && !program.is_consistent()).then_some("they do not give their stored output"),
-                };
+                let is_accepted = hands.is_accepted(program)?;
+                // A stored program may have been changed into one that never ends.
+                let is_damaged = is_accepted && is_stored && !program.is_consistent();
+                let objection = (!is_accepted)
+                    .then_some("the validator rejects them")
+                    .or(is_damaged.then_some("they do not give their stored output"));
                 for (index, tool) in self.tools.iter().enumerate() {
                     let mut trial =
                         objection.is_none().then(|| hands.bench(index)?.try_program(program)).transpose()?;
@@ -130,7 +131,10 @@ impl Campaign<'_> {
                         Some(Trial::Unsupported(what)) => format!("unsupported ({what})"),
                         Some(Trial::Failed(..)) => "failed".into(),
                     };
-                    tally.tried(&format!("{}: {result}", tool.name), None, 1);
+                    match (&trial, format!("{}: {result}", tool.name)) {
+                        (None | Some(Trial::Unsupported(_)), class) => tally.passed_over(class, is_damaged),
+                        (_, class) => tally.tried(&class, None, 1),
+                    }
                     trial
                         .and_then(|trial| failure(index, recipe, trial))
                         .into_iter()

@@ -34,7 +34,7 @@ pub struct Negative {
     pub setting: Setting,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Cover {
     /// A test takes a path through it.
@@ -45,14 +45,11 @@ pub enum Cover {
     InCorpus,
     /// The CFG that was found for it is one that the validator rejects.
     Rejected,
-    /// No CFG in the exhaustive part of the scope has it and is valid under every plausible reading.
+    /// No CFG in scope has it and is valid under every plausible reading.
     NoneInScope,
-}
-
-impl Cover {
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
+    /// The same up to this many blocks, and a short search of larger CFGs found none.
+    #[strum(to_string = "none-up-to-{0}")]
+    NoneUpTo(usize),
 }
 
 pub struct Suite {
@@ -89,7 +86,7 @@ impl Chooser<'_> {
         starting: impl FnMut(usize),
     ) -> Result<Result<Suite, Stopped>, HarnessError> {
         let Chooser { features, in_corpus, validator, exhaustive_up_to, seed } = *self;
-        let readings = [book.spirv()].into_iter().chain(book.plausible_readings()).collect_vec();
+        let readings = book.plausible_readings();
         let is_wanted = |place: &usize| in_corpus.is_none_or(|has| !has.contains(place));
         let wanted = (0..features.len()).filter(is_wanted).map(|place| &features[place]).collect_vec();
         let negatives = if in_corpus.is_none() { negatives(book, search, &readings) } else { Ok(Vec::new()) };
@@ -103,7 +100,12 @@ impl Chooser<'_> {
             (Suite::setting(), validator.session(), &mut Rng::with_seed(seed));
         let (steered, constant): (Vec<_>, Vec<_>) =
             Variant::all().partition(|variant| variant.conditions == Conditions::Input);
-        let (mut positives, mut covers) = (Vec::<Positive>::new(), vec![Cover::NoneInScope; features.len()]);
+        let absent = if exhaustive_up_to < *search.scope.blocks.end() {
+            Cover::NoneUpTo(exhaustive_up_to)
+        } else {
+            Cover::NoneInScope
+        };
+        let (mut positives, mut covers) = (Vec::<Positive>::new(), vec![absent; features.len()]);
         let mut names = BTreeSet::new();
         for (place, cfg) in cfgs.iter().enumerate() {
             let present = Feature::present_in(features, book, cfg);
@@ -146,7 +148,7 @@ impl Chooser<'_> {
             for &feature in &present {
                 covers[feature] = match covers[feature] {
                     _ if is_steered && executed.contains(&feature) => Cover::Executed,
-                    Cover::NoneInScope | Cover::Rejected => {
+                    Cover::NoneInScope | Cover::NoneUpTo(_) | Cover::Rejected => {
                         if is_steered {
                             Cover::Present
                         } else {
@@ -215,7 +217,7 @@ fn negatives(book: &mut Rulebook, search: &Search, readings: &[RuleSet]) -> Resu
         let Some(setting) = settings.find(|setting| Evaluator::new(book, &any, setting.env()).holds(*condition)) else {
             continue;
         };
-        let blocks = 1..=NEGATIVE_BLOCKS.min(*search.scope.blocks.end());
+        let blocks = *search.scope.blocks.start()..=NEGATIVE_BLOCKS.min(*search.scope.blocks.end());
         let search = Search { scope: Scope { blocks, env: setting.env(), ..search.scope.clone() }, ..search.clone() };
         let question = Question::violating(book, spirv, &[name]).and(book, invalid.clone());
         negatives.extend(search.smallest(book, &question)?.map(|cfg| Negative { rule: name.clone(), cfg, setting }));

@@ -30,10 +30,18 @@ pub struct Validator {
 }
 
 impl Validator {
+    /// Ample for any module that is not meant to be slow.
+    pub const PATIENCE: Duration = Duration::from_secs(10);
+
     /// `path` is a `spirv-val` program or a SPIRV-Tools shared library. With none, the embedded
     /// validator is used, or in a build without it the `spirv-val` on the PATH. `host` is a
     /// program that honours [`crate::WORKER_ARGUMENT`].
-    pub fn open(path: Option<&Path>, host: &Path, setting: Setting) -> Result<Validator, HarnessError> {
+    pub fn open(
+        path: Option<&Path>,
+        host: &Path,
+        setting: Setting,
+        patience: Duration,
+    ) -> Result<Validator, HarnessError> {
         let path = path.or((!cfg!(feature = "embedded-validator")).then_some(Path::new("spirv-val")));
         let is_library = |path: &Path| {
             path.file_name()
@@ -51,7 +59,7 @@ impl Validator {
             },
         };
         let name = path.map_or("embedded".into(), |path| path.display().to_string());
-        let mut validator = Validator { name: name.clone(), patience: Duration::from_secs(10), kind, setting };
+        let mut validator = Validator { name: name.clone(), patience, kind, setting };
         let version = validator
             .prove_itself()
             .map_err(|why| HarnessError::Unusable { name: format!("validator {name}"), why: why.to_string() })?;

@@ -66,7 +66,7 @@ impl Verdict {
             None => Verdict::timeout(),
             Some((Some(0), _)) => Verdict::of(None),
             // Rust's status for a panic is 101, and a shell's for a signal is above 128.
-            Some((Some(1..=100 | 254 | 255), _)) => refusal(output),
+            Some((Some(1..=100 | 126 | 127 | 254 | 255), _)) => refusal(output),
             Some((_, status)) => Verdict::crash(output, status.to_string()),
         }
     }

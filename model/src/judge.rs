@@ -36,7 +36,7 @@ impl Judge {
         let mut book = Rulebook::default();
         let spirv = book.spirv();
         let mut readings = Vec::new();
-        for reading in book.plausible_readings() {
+        for reading in book.plausible_readings().into_iter().skip(1) {
             let formulas = reading.rules.iter().map(|rule| match spirv.rule(&rule.name) {
                 Some(namesake) => by_way_of(&mut book.terms, rule.formula, namesake.formula),
                 None => rule.formula,

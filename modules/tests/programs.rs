@@ -68,6 +68,12 @@ fn the_interpreter_tells_each_fault_from_what_it_does_not_know() {
     );
     assert_eq!(changed(Op::IMul, &|_| (Op::Undef, vec![])), Err(Fault::Undefined("an index")));
 
+    let elsewhere = |old: &Instruction| {
+        let moved = old.operands[1] == rspirv::spirv::Decoration::DescriptorSet.into();
+        (Op::Decorate, if moved { [&old.operands[..2], &[3u32.into()]].concat() } else { old.operands.clone() })
+    };
+    assert_eq!(changed(Op::Decorate, &elsewhere), Err(Fault::Unsupported("another descriptor set".into())));
+
     let mut spinning = dr::load_words(&words).unwrap();
     spinning.functions[0].blocks[1].instructions =
         vec![Instruction::new(Op::Branch, None, None, vec![Operand::IdRef(101)])];

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use spirv_bmc_harness::{Blame, Cause, Coverage, Finding, Outcome, Survey, Witness};
+use spirv_bmc_model::Cfg;
 use spirv_bmc_search::Shard;
 
 use crate::stored::Query;
@@ -40,6 +41,12 @@ pub fn triage(Finding { cause: Cause { blame, is_unlike_model, .. }, witness, ..
     if *is_unlike_model { blame + "; the rule set spirv-val gives the other verdict" } else { blame }
 }
 
+/// The CFG of a witness's program, if that differs from its own.
+pub(crate) fn laid_out(witness: &Witness) -> Option<Cfg> {
+    let program = witness.recipe()?.program(witness.setting.target, witness.setting.mode).ok()?;
+    (program.cfg != witness.cfg).then_some(program.cfg)
+}
+
 /// What there is to say besides the headline, with a label for each line.
 pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
     let Witness { cfg, fleshing, broken, message, others, setting, .. } = &finding.witness;
@@ -48,6 +55,12 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
     let facts = [
         ("smallest", cfg.notation()),
         ("variant", fleshing.map(|(variant, seed)| format!("{variant}, seed {seed}")).unwrap_or_default()),
+        (
+            "laid out",
+            laid_out(&finding.witness)
+                .map(|cfg| format!("{cfg}  (as in the module and the message)"))
+                .unwrap_or_default(),
+        ),
         ("breaks", if *broken == [&*finding.cause.detail] { String::new() } else { broken.join(", ") }),
         ("it says", message.clone()),
         ("triage", triage(finding)),
@@ -122,7 +135,7 @@ pub fn coverage(coverage: &[Coverage], command: &str) -> String {
 }
 
 pub fn summary(survey: &Survey, query: &Query, shard: Shard) -> String {
-    let (kinds, tried) = (counted(survey.distinct().len(), "kind"), survey.coverage.iter().map(|row| row.tried).sum());
+    let (kinds, tried) = (counted(survey.distinct().len(), "kind"), survey.cases(true));
     let tools = query.tools.iter().map(|(name, _)| name).join(" or ");
     let found = match &*query.command {
         "test" => format!("{kinds} of failure of {tools}, in {}", counted(tried, "trial")),
@@ -133,9 +146,14 @@ pub fn summary(survey: &Survey, query: &Query, shard: Shard) -> String {
         ),
     };
     let shard = if shard == Shard::WHOLE { String::new() } else { format!(", shard {shard}") };
+    let caveats = [
+        (survey.cases(false) > 0, format!("; {} more were skipped or unsupported", survey.cases(false))),
+        (survey.lacks_input, "; some input was unreadable or damaged".into()),
+        (survey.stopped, "; stopped before the scope was covered".into()),
+    ];
     format!(
         "{found} within {}{shard}{}",
         query.scope,
-        if survey.stopped { "; stopped before the scope was covered" } else { "" }
+        caveats.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text).join("")
     )
 }

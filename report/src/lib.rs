@@ -7,6 +7,7 @@ mod drawing;
 pub mod findings;
 pub mod html;
 mod listing;
+pub mod manifest;
 pub mod records;
 pub mod stored;
 pub mod suite;

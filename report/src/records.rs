@@ -7,7 +7,7 @@ use spirv_bmc_model::{BlockId, Cfg, Command, CommandKind, Env, Judgement, Rule};
 use spirv_bmc_modules::Subject;
 use spirv_bmc_search::{Difference, Feature, Standing};
 
-use crate::findings::reproduction;
+use crate::findings::{laid_out, reproduction};
 use crate::stored::Query;
 
 fn line(env: Env, fields: impl Serialize) -> String {
@@ -88,7 +88,12 @@ pub fn finding(finding: &Finding, query: &Query, is_new: Option<bool>) -> String
     let others = witness.others.iter().map(|(name, outcome)| json!({ "validator": name, "outcome": outcome }));
     let own = match witness.fleshing {
         Some((variant, seed)) => {
-            vec![("tool", json!(cause.tool)), ("variant", json!(variant.to_string())), ("seed", json!(seed))]
+            vec![
+                ("tool", json!(cause.tool)),
+                ("variant", json!(variant.to_string())),
+                ("seed", json!(seed)),
+                ("laid_out", json!(laid_out(witness).unwrap_or(witness.cfg.clone()).notation())),
+            ]
         }
         None => vec![
             ("validator", json!(cause.tool)),

@@ -8,7 +8,8 @@ use spirv_bmc_model::Setting;
 use spirv_bmc_modules::{EmitError, Skeleton, bytes_of};
 use spirv_bmc_search::Feature;
 
-use crate::stored::{self, Manifest};
+use crate::manifest::Manifest;
+use crate::stored;
 
 pub const MANIFEST: &str = "manifest.json";
 

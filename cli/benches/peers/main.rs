@@ -177,8 +177,10 @@ fn against_the_validator_alone() {
     let count = search.for_each_valid(|cfg| modules.lock().unwrap().push(skeleton(cfg))).unwrap();
     let (modules, library) =
         (modules.into_inner().unwrap(), from_env("SPIRV_TOOLS").join("lib/libSPIRV-Tools-shared.so"));
-    let (validator, start) =
-        (Validator::open(Some(&library), PROGRAM.as_ref(), Setting::default()).unwrap(), Instant::now());
+    let (validator, start) = (
+        Validator::open(Some(&library), PROGRAM.as_ref(), Setting::default(), Validator::PATIENCE).unwrap(),
+        Instant::now(),
+    );
     std::thread::scope(|threads| {
         for own in modules.chunks(count.div_ceil(search.jobs)) {
             threads.spawn(|| {

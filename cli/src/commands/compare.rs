@@ -95,7 +95,8 @@ fn by_search(arguments: &Arguments, book: &mut Rulebook, mut reporter: Reporter)
         .constraints
         .resolve(book, reporter.sets[0])
         .or_else(|error| arguments.constraints.resolve(book, reporter.sets[1]).map_err(|_| error))?;
-    let validators = arguments.validators.open(arguments.scope.env.setting()?)?;
+    let validators =
+        arguments.validators.open(arguments.scope.env.setting()?, spirv_bmc_harness::Validator::PATIENCE)?;
     let progress = terminal::progress("");
     let comparison =
         search.compare(book, reporter.sets, &constraints, |blocks| progress.set_message(counted(blocks, "block")));

@@ -11,7 +11,7 @@ use spirv_bmc_search::{Scope, Search};
 use crate::findings::{self, FindingOptions};
 use crate::options::{
     RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions, WhereOption, find_rules, load_rules,
-    parse_seconds,
+    parse_patience,
 };
 use crate::{Status, inputs, terminal};
 
@@ -51,13 +51,13 @@ pub struct Arguments {
     /// Try only CFGs that break just these rules [default: the valid ones, each rule alone, and mutants]
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     violate: Vec<String>,
-    /// How many valid CFGs to try for each number of blocks [default: all]
+    /// How many valid CFGs to try for each number of blocks [default: all; for a kernel, the cap]
     #[arg(long, value_name = "N")]
     sample: Option<usize>,
-    /// How many lone violations to try for each rule and number of blocks
+    /// How many lone violations to try for each rule and number of blocks, up to 7
     #[arg(long, value_name = "N", default_value_t = 500)]
     cap: usize,
-    /// Try every lone violation
+    /// Try every lone violation, at any number of blocks
     #[arg(long, conflicts_with = "cap")]
     exhaustive: bool,
     /// How many mutants to make for each number of blocks [default: 10 times the cap], or of each given function [default: 100]
@@ -67,7 +67,7 @@ pub struct Arguments {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// How long a validator may take over one module before it counts as a hang
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_patience)]
     patience: Duration,
     #[command(flatten)]
     findings: FindingOptions,
@@ -83,17 +83,24 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let search =
         Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)? };
     let (publisher, first) = (arguments.findings.publisher()?, arguments.scope.env.setting()?);
-    let mut given = Vec::new();
+    let (mut given, mut own_settings) = (Vec::new(), Vec::new());
     let take = |subject: Subject| {
         inputs::refuse_if_too_deep(&subject)?;
-        Skeleton::new(&subject.cfg, first.target, first.mode)?;
-        Ok(subject.cfg)
+        let setting = Setting { target: arguments.scope.env.target(subject.env), mode: subject.env.mode };
+        Skeleton::new(&subject.cfg, setting.target, setting.mode)?;
+        Ok((setting, subject.cfg))
     };
-    let read =
-        inputs::each(&arguments.paths, arguments.scope.env.overrides(), arguments.solver.jobs.jobs, take, |cfg| {
-            given.push(cfg);
+    let read = inputs::each(
+        &arguments.paths,
+        arguments.scope.env.overrides(),
+        arguments.solver.jobs.jobs,
+        take,
+        |(setting, cfg)| {
+            given.push(((!arguments.all_envs).then_some(setting.env()), cfg));
+            own_settings.push(setting);
             Ok(())
-        })?;
+        },
+    )?;
     anyhow::ensure!(arguments.paths.is_empty() || !given.is_empty(), "there is no function to try");
     let selection = Selection {
         violated: find_rules(&rules, &arguments.violate)?.into_iter().map(String::from).collect(),
@@ -115,12 +122,15 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 
     let settings = if arguments.all_envs {
         ALL_SETTINGS.map(|text| text.parse().expect("it is well formed")).into()
-    } else {
+    } else if own_settings.is_empty() {
         vec![first]
+    } else {
+        own_settings.into_iter().unique_by(|setting| setting.env()).collect()
     };
-    let (mut survey, progress) = (Survey::default(), terminal::progress("CFGs"));
+    let (mut survey, progress) =
+        (Survey { lacks_input: read.status() != Status::Done, ..Survey::default() }, terminal::progress("CFGs"));
     for setting in settings {
-        let mut validators = match arguments.validators.open(setting) {
+        let validators = match arguments.validators.open(setting, arguments.patience) {
             Err(error) if is_optional(setting, &arguments) => {
                 progress.suspend(|| terminal::say(format!("note: {setting} is left out: {error:#}")));
                 query.scope += &format!(" but {setting}");
@@ -128,14 +138,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             }
             opened => opened?,
         };
-        validators.iter_mut().for_each(|validator| validator.patience = arguments.patience);
-        let paths = arguments
-            .validators
-            .validators
-            .iter()
-            .unique()
-            .map(|path| Some(path.display().to_string()))
-            .pad_using(1, |_| None);
+        let paths = arguments.validators.paths().map(|path| path.map(|path| path.display().to_string()));
         query.tools = validators.iter().map(|validator| validator.name.clone()).zip(paths).collect();
         let search = Search { scope: Scope { env: setting.env(), ..search.scope.clone() }, ..search.clone() };
         let crosscheck = Crosscheck { rules: &rules, selection: &selection, setting, validators: &validators };
@@ -145,7 +148,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         }
     }
     drop(progress);
-    Ok(publisher.publish(query, search.shard, survey)?.max(read.status()))
+    publisher.publish(query, search.shard, survey)
 }
 
 /// An old validator does not know the extension.
@@ -155,7 +158,13 @@ fn is_optional(setting: Setting, arguments: &Arguments) -> bool {
 
 fn describe_scope(arguments: &Arguments, scope: &Scope, read: &inputs::Tally) -> String {
     let (target, env) = (arguments.scope.env.target_env.unwrap_or_default(), scope.env);
-    let settings = if arguments.all_envs { "all environments".into() } else { format!("{target} {}", env.mode.name()) };
+    let settings = if arguments.all_envs {
+        "all environments".into()
+    } else if !arguments.paths.is_empty() {
+        "in the environments listed".into()
+    } else {
+        format!("{target} {}", env.mode.name())
+    };
     let bounds = if arguments.paths.is_empty() {
         scope.bounds()
     } else {

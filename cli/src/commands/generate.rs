@@ -103,6 +103,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let query =
         part.map(|_| findings::query("generate", &book, &rules.name, scope.clone(), options, ())).transpose()?;
 
+    // An older one goes stale through its digest.
+    part.map(|part| output::draft(&output::results_path(part), arguments.output.force)).transpose()?;
     let Ok(Produced { found, is_all, files }) = produce(&arguments, &book, &rules, &question, &search)? else {
         return Ok(conclude(&search, false));
     };
@@ -184,7 +186,7 @@ fn produce(
     };
     failure?;
     let found = sink.written;
-    let files = stored::Found::Cfgs { format: writer.format.name(), count: found, bytes: sink.bytes };
+    let files = stored::Found::Cfgs { format: writer.format.name(), count: found, digest: sink.digest };
     // A file that lacks part of the scope must not look whole.
     if is_all.is_ok() { sink.finish() } else { sink.flush() }?;
     Ok(is_all.map(|is_all| Produced { found, is_all, files }))

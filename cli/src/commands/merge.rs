@@ -28,6 +28,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         arguments.parts.iter().map(|path| read(path).map(|results| (&**path, results))).try_collect()?;
     parts.sort_by_key(|(_, results)| results.shard);
     refuse_unless_whole(&parts)?;
+    let output = arguments.findings.output.output.as_ref().and_then(|output| output.canonicalize().ok());
+    let is_overwritten = |part: &PathBuf| {
+        part.canonicalize().is_ok_and(|part| output.as_ref().is_some_and(|output| output.starts_with(part)))
+    };
+    ensure!(!arguments.parts.iter().any(is_overwritten), "the output is one of the parts");
     let query = parts[0].1.query.clone();
     if let Found::Cfgs { format, .. } = &parts[0].1.found {
         ensure!(arguments.findings.is_only_output(), "CFGs keep their format, and have no baseline");
@@ -98,29 +103,25 @@ fn refuse_unless_whole(parts: &[(&Path, Results)]) -> Result<()> {
 }
 
 fn join_cfgs(arguments: &Arguments, parts: &[(&Path, Results)], format: Format) -> Result<Status> {
-    let mut files = Vec::new();
+    ensure!(
+        arguments.findings.output.format(None, format, format) == format,
+        "the parts are in the format {}, and so is the output",
+        format.name()
+    );
     for (part, results) in parts {
-        let Found::Cfgs { count, bytes, .. } = results.found else { bail!("{} holds no CFGs", part.display()) };
-        let own = output::files_of(part, format, count);
-        let found: u64 = own.iter().map(|file| file.metadata().map_or(0, |file| file.len())).sum();
+        let (mut count, mut digest) = (0, 0);
+        each_result(part, results, format, |result| {
+            (count, digest) = (count + 1, output::digest(digest, result));
+            Ok(())
+        })?;
         ensure!(
-            found == bytes,
-            "{} is cut off or changed: it has {found} bytes of results, not {bytes}",
+            results.found == Found::Cfgs { format: format.name(), count, digest },
+            "{} is cut off or changed",
             part.display()
         );
-        files.extend(own);
     }
     let mut sink = arguments.findings.output.sink(format)?;
-    for file in files {
-        let cannot_read = || format!("cannot read {}", file.display());
-        if format.is_stream() {
-            for line in BufReader::new(std::fs::File::open(&file).with_context(cannot_read)?).lines() {
-                sink.put((line.with_context(cannot_read)? + "\n").as_bytes())?;
-            }
-        } else {
-            sink.put(&std::fs::read(&file).with_context(cannot_read)?)?;
-        }
-    }
+    parts.iter().try_for_each(|(part, results)| each_result(part, results, format, |result| sink.put(result)))?;
     let (written, query) = (sink.written, &parts[0].1.query);
     sink.finish()?;
     terminal::say(format!(
@@ -132,4 +133,24 @@ fn join_cfgs(arguments: &Arguments, parts: &[(&Path, Results)], format: Format) 
         query.scope
     ));
     Ok(Status::Done)
+}
+
+fn each_result(
+    part: &Path,
+    results: &Results,
+    format: Format,
+    mut take: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    let Found::Cfgs { count, .. } = results.found else { bail!("{} holds no CFGs", part.display()) };
+    for file in output::files_of(part, format, count) {
+        let cannot_read = || format!("{} is cut off or changed: cannot read {}", part.display(), file.display());
+        if format.is_stream() {
+            for line in BufReader::new(std::fs::File::open(&file).with_context(cannot_read)?).lines() {
+                take((line.with_context(cannot_read)? + "\n").as_bytes())?;
+            }
+        } else {
+            take(&std::fs::read(&file).with_context(cannot_read)?)?;
+        }
+    }
+    Ok(())
 }

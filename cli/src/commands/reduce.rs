@@ -9,7 +9,7 @@ use spirv_bmc_report::text::counted;
 use spirv_bmc_search::{Stop, reduce};
 
 use crate::formats::{Format, Writer};
-use crate::options::{EnvOptions, RulesOption, ValidatorOptions, find_rule, load_rules, parse_seconds};
+use crate::options::{EnvOptions, RulesOption, ValidatorOptions, find_rule, load_rules, parse_patience};
 use crate::output::OutputOptions;
 use crate::{Status, inputs, terminal};
 
@@ -28,8 +28,8 @@ pub struct Arguments {
     /// Keep failing this shell command with the same status; {in} stands for the module
     #[arg(long, conflicts_with_all = ["disagree", "validators"])]
     command: Option<String>,
-    /// How long one run of the command may take before it counts as a hang
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds)]
+    /// How long one run of the command or the validator may take before it counts as a hang
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_patience)]
     patience: Duration,
     #[command(flatten)]
     rules: RulesOption,
@@ -121,7 +121,7 @@ fn shrink(
         };
     }
     if arguments.disagree || !arguments.validators.validators.is_empty() {
-        for validator in arguments.validators.open(Setting { target, mode: env.mode })? {
+        for validator in arguments.validators.open(Setting { target, mode: env.mode }, arguments.patience)? {
             let mut session = validator.session();
             let mut verdict =
                 |cfg: &Cfg| -> Result<Verdict> { Ok(session.judge(std::slice::from_ref(cfg))?.remove(0)) };

@@ -54,9 +54,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         least <= arguments.exhaustive_up_to,
         "--exhaustive-up-to must be {least} at least, where --blocks starts"
     );
-    let list = |covers: &mut dyn Iterator<Item = &str>| {
-        let line = |(feature, cover): (&Feature, &str)| match arguments.format {
-            Format::Jsonl => records::feature(feature, cover, setting.env()),
+    let list = |covers: &mut dyn Iterator<Item = String>| {
+        let line = |(feature, cover): (&Feature, String)| match arguments.format {
+            Format::Jsonl => records::feature(feature, &cover, setting.env()),
             _ => format!("{cover:<14} {}\n", feature.name),
         };
         output::print(&features.iter().zip(covers).map(line).join(""))
@@ -87,7 +87,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         if arguments.output.is_none() {
             list(
                 &mut (0..features.len())
-                    .map(|place| if covered.contains(&place) { Cover::InCorpus.name() } else { "lacking" }),
+                    .map(|place| if covered.contains(&place) { Cover::InCorpus.to_string() } else { "lacking".into() }),
             )?;
         }
     }
@@ -113,12 +113,17 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     };
     drop(progress);
     let Ok(chosen) = chosen else { return Ok(conclude(&search, false)) };
+    anyhow::ensure!(
+        !chosen.positives.is_empty() || !chosen.covers.contains(&Cover::Rejected),
+        "{} rejects every test",
+        validator.name
+    );
     output::write_folder(folder, suite::files(&chosen, &features, scope.clone())?, arguments.force)?;
-    list(&mut chosen.covers.iter().map(|cover| cover.name()))?;
+    list(&mut chosen.covers.iter().map(Cover::to_string))?;
     let covers = chosen
         .covers
         .iter()
-        .map(|cover| cover.name())
+        .map(Cover::to_string)
         .sorted()
         .dedup_with_count()
         .map(|(count, name)| format!("{count} {name}"))

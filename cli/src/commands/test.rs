@@ -1,22 +1,20 @@
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use spirv_bmc_harness::{Campaign, Test, Tool};
+use spirv_bmc_harness::{Campaign, Survey, Test, Tool};
 use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook, Setting};
-use spirv_bmc_modules::{Overrides, Program, Recipe, Subject, Variant, read_binary, words_of};
-use spirv_bmc_report::stored::{self, Manifest, PositiveEntry};
-use spirv_bmc_report::suite::{MANIFEST, binary_path};
+use spirv_bmc_modules::{Overrides, Recipe, Subject, Variant};
 use spirv_bmc_report::text::counted;
 use spirv_bmc_search::{Question, Sampling, Search};
 
 use crate::findings::{self, FindingOptions};
 use crate::options::{
-    RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions, WhereOption, load_rules, parse_seconds,
+    RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions, WhereOption, load_rules, parse_patience,
 };
-use crate::{Status, inputs, terminal};
+use crate::{Status, inputs, suites, terminal};
 
 const DEFAULT_BLOCKS: usize = 4;
 
@@ -44,7 +42,7 @@ pub struct Arguments {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// How long a tool may take over one program before it counts as a hang
-    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = parse_seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = parse_patience)]
     patience: Duration,
     #[command(flatten)]
     validators: ValidatorOptions,
@@ -77,7 +75,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 
     let scope = match arguments.sample {
         _ if !arguments.paths.is_empty() => described,
-        Some(count) => format!("a sample of {} of {}", counted(count, "CFG"), search.scope),
+        Some(count) => format!("a sample of up to {} of {}", counted(count, "CFG"), search.scope),
         None => search.scope.to_string(),
     };
     let options = format!(
@@ -122,7 +120,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         || progress.inc(1),
     )?;
     drop(progress);
-    Ok(publisher.publish(query, search.shard, survey)?.max(status))
+    publisher.publish(
+        query,
+        search.shard,
+        Survey { lacks_input: survey.lacks_input || status != Status::Done, ..survey },
+    )
 }
 
 /// The tests in the user's paths, what they are in words, and whether all could be read.
@@ -133,10 +135,14 @@ fn read(
     setting: Setting,
     variants: &[Variant],
 ) -> Result<(Vec<Test>, String, Status)> {
-    let (suites, files): (Vec<_>, Vec<_>) =
-        arguments.paths.iter().cloned().partition(|path| path.join(MANIFEST).exists());
+    let (suites, files): (Vec<_>, Vec<_>) = arguments.paths.iter().cloned().partition(|path| suites::is_suite(path));
+    ensure!(
+        suites.is_empty() || arguments.variants.is_empty() && arguments.seed == 0,
+        "a suite is run as it was stored, with no other variant or seed"
+    );
     let (mut tests, mut status) = (Vec::new(), Status::Done);
-    for stored in suites.iter().flat_map(|suite| read_suite(suite, setting).unwrap_or_else(|error| vec![Err(error)])) {
+    for stored in suites.iter().flat_map(|suite| suites::read(suite, setting).unwrap_or_else(|error| vec![Err(error)]))
+    {
         match stored {
             Ok(test) => tests.push(test),
             Err(error) => {
@@ -164,19 +170,4 @@ fn read(
     let described =
         stored.into_iter().chain((!files.is_empty()).then(|| read.describe() + &read.omissions())).join(" and ");
     Ok((tests.into_iter().unique().collect(), described, status.max(read.status())))
-}
-
-fn read_suite(folder: &Path, setting: Setting) -> Result<Vec<Result<Test>>> {
-    let manifest = inputs::text(&folder.join(MANIFEST))?;
-    let manifest: Manifest = stored::read(&manifest.text).with_context(|| manifest.name.to_string())?;
-    ensure!(manifest.setting == setting, "{}: this suite is for {}, not {setting}", folder.display(), manifest.setting);
-    let test = |PositiveEntry { name, cfg, variant, seed, dispatch, .. }| {
-        let path = folder.join(binary_path(&name));
-        let bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let read = words_of(&bytes).and_then(|words| Ok((words, read_binary(&bytes)?)));
-        let (words, mut module) = read.map_err(|error| anyhow!("{}: {}", path.display(), error.message))?;
-        let function = module.functions.pop().with_context(|| format!("{} has no function", path.display()))?;
-        Ok(Test::Stored(Recipe { cfg, variant, seed }, Program { cfg: function.cfg, words, dispatch }))
-    };
-    Ok(manifest.positive.into_iter().map(test).collect())
 }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use spirv_bmc_model::logic::TermId;
-use spirv_bmc_model::{Cfg, Evaluator, Exit, Mode, RuleSet, Rulebook};
+use spirv_bmc_model::{Cfg, Env, Evaluator, Exit, Mode, RuleSet, Rulebook};
 use spirv_bmc_search::{Question, Sampling, Search, Stopped, mutant};
 
 /// Up to this many blocks each CFG is tried in both of its guises; past it, in one.
@@ -20,7 +20,8 @@ const MUTANTS_PER_PARENT: usize = 16;
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     /// If any, these and their mutants are tried, and the scope is not.
-    pub given: Vec<Cfg>,
+    /// Each is tried only in its environment, if it has one.
+    pub given: Vec<(Option<Env>, Cfg)>,
     /// If any, only the CFGs that break just these rules are tried. They are in the order of the rule set.
     pub violated: Vec<String>,
     /// Further formulas that each CFG of the scope must meet.
@@ -54,6 +55,10 @@ pub struct Batch<'a> {
     pub cfgs: Vec<Cfg>,
 }
 
+fn exits(mode: Mode) -> &'static [Exit] {
+    &[Exit::Return, Exit::Unreachable, Exit::Kill, Exit::Terminate][..if mode == Mode::Kernel { 2 } else { 4 }]
+}
+
 impl Batch<'_> {
     /// The modules to make of a CFG: itself, and a guise with another layout and other exits.
     pub fn guises(&self, cfg: &Cfg, mode: Mode) -> Vec<Cfg> {
@@ -62,8 +67,7 @@ impl Batch<'_> {
         if !is_both && random.bool() {
             return vec![cfg.clone()];
         }
-        let exits = [Exit::Return, Exit::Unreachable, Exit::Kill, Exit::Terminate];
-        let exits = &exits[..if mode == Mode::Kernel { 2 } else { 4 }];
+        let exits = exits(mode);
         let other = cfg.with_exits(|_, _| exits[random.usize(..exits.len())]);
         let other = match self.has_free_layout {
             true if random.bool() => other.laid_out_breadth_first(),
@@ -109,7 +113,11 @@ impl Selection {
         let unclassed =
             |class, blocks, cfgs| taker.take(Batch { class, blocks, is_valid: None, has_free_layout: false, cfgs });
         if !self.given.is_empty() {
-            let own = self.given.iter().unique().filter(|cfg| search.shard.holds(cfg)).cloned().collect_vec();
+            let own = self.given.iter().filter(|(env, _)| env.is_none_or(|env| env == search.scope.env));
+            let own = own.map(|(_, cfg)| {
+                cfg.with_exits(|_, exit| if exits(search.scope.env.mode).contains(&exit) { exit } else { Exit::Return })
+            });
+            let own = own.unique().filter(|cfg| search.shard.holds(cfg)).collect_vec();
             taker.exhausted("given", None, own.len());
             return own.into_iter().try_for_each(|cfg| {
                 unclassed("mutants", None, self.mutants_of(&cfg, self.mutants, search));
@@ -121,7 +129,9 @@ impl Selection {
         let mut turns = (1..=search.shard.count).cycle().map(|number| number == search.shard.number);
         for blocks in search.scope.blocks.clone() {
             let search = &search.at(blocks);
-            for class in classes.iter().take(if blocks <= LONE_VIOLATIONS_UP_TO { usize::MAX } else { 1 }) {
+            for class in
+                classes.iter().take(if blocks <= LONE_VIOLATIONS_UP_TO || self.cap.is_none() { usize::MAX } else { 1 })
+            {
                 // Nearly every graph is a valid kernel.
                 let most = if class.is_valid {
                     self.sample.or(self.cap.filter(|_| search.scope.env.mode == Mode::Kernel))
@@ -177,13 +187,18 @@ impl Selection {
                 let sample = |question, count| {
                     search.whole().sample(book, question, Sampling { count, seed: self.seed, uniform_up_to: most })
                 };
-                let spread = sample(&class.all, most)?;
+                let mut spread = sample(&class.all, if class.is_valid { most } else { most.div_ceil(2) })?;
+                if !spread.is_whole
+                    && spread.cfgs.len() < most
+                    && spread.population.is_some_and(|population| population <= most)
+                {
+                    spread = sample(&class.all, most)?;
+                }
                 // The solver chooses one layout for each graph, so those of near misses are preferred.
-                let wants_near_misses = !class.is_valid && (!spread.is_whole || !has_free_layout);
-                let near_misses = if wants_near_misses {
-                    sample(&class.near_misses, if spread.is_whole { most } else { most / 2 })?.cfgs
-                } else {
-                    Vec::new()
+                let near_misses = match (class.is_valid, spread.is_whole) {
+                    (false, false) => sample(&class.near_misses, most / 2)?.cfgs,
+                    (false, true) if !has_free_layout => sample(&class.near_misses, most)?.cfgs,
+                    _ => Vec::new(),
                 };
                 take(near_misses.into_iter().chain(spread.cfgs).unique_by(Cfg::canonical).take(most).collect())
                     .is_continue()

@@ -51,7 +51,7 @@ pub struct Triage<'r> {
 
 impl<'r> Triage<'r> {
     pub fn new(book: &mut Rulebook, rules: &'r RuleSet, setting: Setting) -> Self {
-        let readings = [book.spirv()].into_iter().chain(book.plausible_readings()).collect();
+        let readings = book.plausible_readings();
         Triage { rules, readings, model: book.built_in("spirv-val").expect("it is shipped"), setting }
     }
 

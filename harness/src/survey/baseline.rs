@@ -10,8 +10,8 @@ use super::{Blame, Finding, Survey};
 
 const HEADER: &str = "spirv-bmc baseline 1";
 
-/// One entry for each cause and setting. No entry names a tool, a count or a witness, so it stays
-/// the same through an upgrade or a change of scope.
+/// One entry for each cause and setting. No entry has a validator's name, a tool's folder or version, a
+/// count or a witness, so it stays the same through an upgrade or a change of scope.
 #[derive(Clone, Debug, Default)]
 pub struct Baseline(BTreeSet<String>);
 
@@ -19,16 +19,23 @@ fn spaced(text: &str) -> String {
     text.split_whitespace().join(" ")
 }
 
-fn entries(Finding { cause, settings, .. }: &Finding) -> impl Iterator<Item = String> {
+fn entries(Finding { cause, settings, witness, .. }: &Finding) -> impl Iterator<Item = String> {
+    let typed = cause
+        .tool
+        .rsplit_once(" [")
+        .filter(|_| cause.tool.ends_with(']'))
+        .map_or(&*cause.tool, |(typed, _version)| typed);
+    let folder = typed.split(' ').next().and_then(|program| program.rfind('/')).map_or(0, |slash| slash + 1);
+    let tool = if witness.fleshing.is_some() { format!("{}:", &typed[folder..]) } else { String::new() };
     let blame = match &cause.blame {
         Blame::Tool => String::new(),
         Blame::Reading(reading) => format!("(reading {reading})"),
         Blame::Emitter => "(emitter)".into(),
     };
     let unlike = if cause.is_unlike_model { "(unlike spirv-val)" } else { "" };
-    settings
-        .iter()
-        .map(move |setting| spaced(&format!("{setting}: {} {} {blame} {unlike}", cause.outcome.name(), cause.detail)))
+    settings.iter().map(move |setting| {
+        spaced(&format!("{setting}: {tool} {} {} {blame} {unlike}", cause.outcome.name(), cause.detail))
+    })
 }
 
 impl Baseline {

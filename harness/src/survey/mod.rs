@@ -107,6 +107,8 @@ pub struct Coverage {
     pub blocks: Option<usize>,
     pub tried: usize,
     pub in_full: bool,
+    /// If not, these were skipped or unsupported, and show nothing about the tool.
+    pub is_judged: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -116,12 +118,15 @@ pub struct Survey {
     pub findings: Vec<Finding>,
     /// Whether the run ended before it had tried all that it was asked to.
     pub stopped: bool,
+    /// Whether some of its input could not be read, or was damaged.
+    pub lacks_input: bool,
 }
 
 impl Survey {
     /// Adds another shard, or another setting. The order in which they are added does not show.
     pub fn absorb(&mut self, other: Survey) {
         self.stopped |= other.stopped;
+        self.lacks_input |= other.lacks_input;
         for row in other.coverage {
             match self
                 .coverage
@@ -141,6 +146,16 @@ impl Survey {
             }
         }
         self.findings.sort_by(|a, b| (a.witness.cfg.size(), &a.cause).cmp(&(b.witness.cfg.size(), &b.cause)));
+    }
+
+    /// How many cases were judged, or else how many were not.
+    pub fn cases(&self, are_judged: bool) -> usize {
+        self.coverage.iter().filter(|row| row.is_judged == are_judged).map(|row| row.tried).sum()
+    }
+
+    /// Whether it has judged nothing, other than by showing that there is nothing to judge.
+    pub fn is_vacuous(&self) -> bool {
+        self.cases(true) == 0 && (self.coverage.is_empty() || self.coverage.iter().any(|row| !row.in_full))
     }
 
     /// The findings, smallest first, less those that only show another again: by the same witness, by one
@@ -164,6 +179,9 @@ impl Survey {
             )
         };
         let own = self.findings.iter().filter(|finding| !is_combination(finding) && !is_explained(finding));
-        own.unique_by(|finding| (kind(&finding.cause), &finding.witness.cfg, finding.witness.fleshing)).collect()
+        own.unique_by(|finding| {
+            (kind(&finding.cause), &finding.witness.cfg, finding.witness.fleshing, finding.witness.setting.to_string())
+        })
+        .collect()
     }
 }

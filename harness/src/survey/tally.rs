@@ -1,6 +1,6 @@
 //! A survey while several threads add to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard};
 
 use spirv_bmc_model::Setting;
@@ -14,6 +14,8 @@ struct Counts {
     findings: BTreeMap<Cause, Finding>,
     /// By class and size: how many were tried, and how many the class has, if that is known.
     classes: BTreeMap<(String, Option<usize>), (usize, Option<usize>)>,
+    unjudged: BTreeSet<String>,
+    lacks_input: bool,
 }
 
 #[derive(Default)]
@@ -26,6 +28,14 @@ impl Tally {
 
     pub fn tried(&self, class: &str, blocks: Option<usize>, count: usize) {
         self.counts().classes.entry((class.into(), blocks)).or_default().0 += count;
+    }
+
+    /// Counts a case that shows nothing about the tool.
+    pub fn passed_over(&self, class: String, is_damaged: bool) {
+        self.tried(&class, None, 1);
+        let mut counts = self.counts();
+        counts.unjudged.insert(class);
+        counts.lacks_input |= is_damaged;
     }
 
     /// The class is covered in full once this many have been tried.
@@ -60,7 +70,8 @@ impl Tally {
         state: impl Fn() -> State + Sync,
         reduce: impl Fn(&mut State, &Cause, &Witness) -> Result<Witness, HarnessError> + Sync,
     ) -> Result<Survey, HarnessError> {
-        let Counts { findings, classes } = self.0.into_inner().expect("nothing panics under this lock");
+        let Counts { findings, classes, unjudged, lacks_input } =
+            self.0.into_inner().expect("nothing panics under this lock");
         let mut findings: Vec<_> = findings.into_values().collect();
         let work = |state: &mut State, finding: &mut Finding| {
             reduce(state, &finding.cause, &finding.found).map(|reduced| finding.witness = reduced)
@@ -68,6 +79,7 @@ impl Tally {
         pool::run(search, state, work, |_, submit| findings.iter_mut().for_each(submit))?;
         let row = |((class, blocks), (tried, population))| Coverage {
             setting,
+            is_judged: !unjudged.contains(&class),
             class,
             blocks,
             tried,
@@ -77,6 +89,7 @@ impl Tally {
         survey.absorb(Survey {
             coverage: classes.into_iter().map(row).collect(),
             findings,
+            lacks_input,
             stopped: search.stop.is_raised(),
         });
         Ok(survey)

@@ -16,6 +16,8 @@ const SPIRV_TOOLS: &str =
 const NAGA: &str = "install it with `cargo install naga-cli`";
 const SPIRV_CROSS: &str = "install it and glslang: `apt install spirv-cross glslang-tools`, or the Vulkan SDK";
 
+pub const NO_OUTPUT: &str = "it succeeds, but writes no output";
+
 #[derive(Clone, Debug)]
 pub enum Compiler {
     /// Each of these three has a program and its arguments.
@@ -115,7 +117,7 @@ impl Compiler {
         Ok(match self {
             _ if verdict.outcome != Outcome::Accept => Err(verdict),
             Compiler::Shell(script) if !script.contains("{out}") => Ok(None),
-            _ if !output.exists() => Err(Verdict::new(Outcome::InvalidOutput, "it succeeds, but writes no output")),
+            _ if !output.exists() => Err(Verdict::new(Outcome::InvalidOutput, NO_OUTPUT)),
             _ => Ok(Some(std::fs::read(output)?)),
         })
     }

@@ -16,7 +16,8 @@ use crate::worker::{Role, Worker};
 use crate::{HarnessError, Outcome, Session, Validator, Verdict};
 use compiler::Compiler;
 
-const VULKAN: &str = "install a Vulkan loader and a driver; lavapipe needs no GPU: `apt install mesa-vulkan-drivers`";
+const VULKAN: &str =
+    "if there is no Vulkan driver, install one; lavapipe needs no GPU: `apt install mesa-vulkan-drivers`";
 /// A driver gets a fresh process after this many programs, so that a leak in it is not taken for a crash.
 const PROGRAMS_PER_PROCESS: usize = 500;
 
@@ -90,6 +91,7 @@ impl Tool {
                 Verdict { outcome: outcome @ (Outcome::Reject | Outcome::Crash | Outcome::Timeout), message },
                 _,
             ) => Err(unusable(format!("its answer to the simplest program is `{}` {message}", outcome.name()))),
+            Trial::Failed(Verdict { message, .. }, _) if message == compiler::NO_OUTPUT => Err(unusable(message)),
             _ => Ok(tool),
         }
     }

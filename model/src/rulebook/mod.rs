@@ -29,6 +29,7 @@ pub struct Rulebook {
     pub terms: Terms,
     prelude: Arc<Module>,
     built_ins: FxHashMap<String, Arc<Module>>,
+    spirv: Option<RuleSet>,
     /// Keeps every module alive, since `calls` is keyed by the address of a definition.
     theories: Vec<Theory>,
     calls: FxHashMap<(usize, Vec<TermId>), Typed>,
@@ -58,6 +59,7 @@ impl Default for Rulebook {
             terms: Terms::default(),
             prelude: prelude.expect("the prelude is well formed"),
             built_ins: FxHashMap::default(),
+            spirv: None,
             theories: Vec::new(),
             calls: FxHashMap::default(),
             expanding: Vec::new(),
@@ -76,15 +78,17 @@ impl Rulebook {
         Some(self.rule_set(shipped.name, &theory).expect("shipped rule sets are well typed"))
     }
 
-    /// The other readings that today's text allows.
+    /// The readings that today's text allows, `spirv` first.
     pub fn plausible_readings(&mut self) -> Vec<RuleSet> {
-        let plausible = BUILT_IN.iter().filter(|shipped| shipped.standing == Standing::Plausible);
+        let plausible =
+            BUILT_IN.iter().filter(|shipped| matches!(shipped.standing, Standing::Default | Standing::Plausible));
         plausible.map(|shipped| self.built_in(shipped.name).expect("a reading is a rule set")).collect()
     }
 
     /// The default rule set, `spirv`.
     pub fn spirv(&mut self) -> RuleSet {
-        self.built_in("spirv").expect("`spirv` is shipped")
+        let spirv = self.spirv.take().or_else(|| self.built_in("spirv")).expect("`spirv` is shipped");
+        self.spirv.insert(spirv).clone()
     }
 
     /// Reads a user's module and checks every definition in it. `beside` supplies the modules

@@ -131,10 +131,37 @@ impl<'m> Interpreter<'m> {
         found.filter_map(|found| found.operands[0].id_ref_any())
     }
 
+    /// A way in which the module would not meet the buffers and the inputs that it is given.
+    fn unexpected_interface(&self) -> Option<&'static str> {
+        use {BuiltIn as B, Operand as O};
+        let odd = self.module.annotations.iter().find_map(|annotation| match annotation.operands[1..] {
+            [O::Decoration(Decoration::DescriptorSet), O::LiteralBit32(1..)] => Some("another descriptor set"),
+            [O::Decoration(Decoration::Binding), O::LiteralBit32(binding)]
+                if ![INPUT_BINDING, OUTPUT_BINDING].contains(&binding) =>
+            {
+                Some("another binding")
+            }
+            [O::Decoration(Decoration::ArrayStride), O::LiteralBit32(..=3 | 5..)]
+            | [_, O::Decoration(Decoration::Offset), O::LiteralBit32(1..)] => Some("another buffer layout"),
+            [.., O::BuiltIn(B::WorkgroupId | B::GlobalInvocationId | B::LocalInvocationId | B::WorkgroupSize)] => None,
+            [.., O::BuiltIn(_)] => Some("another built-in"),
+            _ => None,
+        });
+        odd.or(self
+            .module
+            .entry_points
+            .iter()
+            .any(|entry| entry.operands[2] != "main".into())
+            .then_some("another entry point"))
+    }
+
     pub fn run(&self, dispatch: &Dispatch, mut trace: Option<&mut String>) -> Result<Vec<u32>, Fault> {
         let lacks = |what: &str| Fault::Unsupported(format!("a module without {what}"));
         let entry = self.module.entry_points.iter().exactly_one().ok().and_then(|entry| entry.operands[1].id_ref_any());
         let entry = entry.and_then(|id| self.functions.get(&id)).ok_or_else(|| lacks("exactly one entry point"))?;
+        if let Some(what) = self.unexpected_interface() {
+            return Err(Fault::Unsupported(what.into()));
+        }
         let size = self.module.execution_modes.iter().find(|mode| mode.operands[1] == ExecutionMode::LocalSize.into());
         let Some((size, 1, 1)) = size.and_then(|mode| literals(mode).collect_tuple()) else {
             return Err(lacks("a flat LocalSize"));
