@@ -14,6 +14,8 @@ use crate::{Status, terminal};
 
 /// The file that says what a run has found, and that it has ended.
 pub const RESULTS: &str = "results.json";
+/// An empty file that is in a folder of numbered results until the last is written.
+const UNFINISHED: &str = "spirv-bmc.unfinished";
 
 #[derive(Args)]
 pub struct OutputOptions {
@@ -98,7 +100,14 @@ impl Sink {
         let joinable = self.format.is_stream()
             || matches!((&self.place, self.format), (Place::Printed(_), Format::Spvasm | Format::Dot));
         match &mut self.place {
-            Place::Folder(folder) => write_file(&numbered(folder, self.written, self.format), result, self.force)?,
+            Place::Folder(folder) => {
+                let path = numbered(folder, self.written, self.format);
+                if self.written == 0 {
+                    refuse_if_taken(&path, self.force)?;
+                    write_file(&folder.join(UNFINISHED), &[], true)?;
+                }
+                write_file(&path, result, self.force)?;
+            }
             _ if self.written > 0 && !joinable => bail!(
                 "there are several results, and a .{} file holds one: write them to a folder with `-o DIR`",
                 self.format.extension()
@@ -137,7 +146,12 @@ impl Sink {
                 self.force,
             )?,
             Place::File(_, stale) => note_if_stale(&stale),
-            Place::Folder(folder) => note_if_stale(&numbered(&folder, self.written, self.format)),
+            Place::Folder(folder) => {
+                if self.written > 0 {
+                    std::fs::remove_file(folder.join(UNFINISHED)).with_context(|| cannot_write(&folder))?;
+                }
+                note_if_stale(&numbered(&folder, self.written, self.format));
+            }
             Place::Printed(_) => {}
         }
         Ok(())

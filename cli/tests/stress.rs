@@ -26,6 +26,16 @@ fn ctrl_c_leaves_no_child_no_temporary_file_and_no_file_that_looks_whole() {
 }
 
 #[test]
+fn a_folder_of_results_is_marked_until_it_is_whole() {
+    let folder = Folder::new();
+    let interrupt = "(until [ -e out/000001.spv ]; do sleep 0.1; done; kill -INT $$) &";
+    folder.run(&format!("{interrupt} exec spirv-bmc generate --blocks 7 -o out")).expect(3, "stopped");
+    folder.run("ls out").expect(0, "spirv-bmc.unfinished");
+    folder.run("spirv-bmc generate --blocks 2 -o whole; spirv-bmc generate --blocks 2 -o whole").expect(2, "exists");
+    assert_eq!(folder.run("ls whole | grep -v spv").out, "");
+}
+
+#[test]
 fn a_full_disk_is_an_error_and_leaves_no_result() {
     let folder = Folder::new();
     // Past this limit a write fails as it does on a full disk.
