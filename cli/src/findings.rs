@@ -74,7 +74,8 @@ impl FindingOptions {
     pub fn publisher(&self) -> Result<Publisher<'_>> {
         let baseline =
             self.baseline.as_deref().map(|path| anyhow::Ok(Baseline::read(&inputs::text(path)?)?)).transpose()?;
-        let (folder, format) = (self.output.folder(), self.output.format(self.format, Format::Text, Format::Text));
+        let (folder, format) =
+            (self.output.folder(), self.format.or(self.output.named_format()).unwrap_or(Format::Text));
         ensure!(
             matches!(format, Format::Text | Format::Jsonl | Format::Html),
             "findings go to a folder, or to a .txt, .jsonl or .html file"

@@ -44,7 +44,7 @@ impl OutputOptions {
     }
 
     /// The format that the name of the output file asks for.
-    fn named_format(&self) -> Option<Format> {
+    pub fn named_format(&self) -> Option<Format> {
         Format::value_variants()
             .iter()
             .copied()
@@ -52,8 +52,13 @@ impl OutputOptions {
     }
 
     /// The format asked for, else that of the output file, else the one for a folder or for standard output.
+    /// Only findings can be a page, and they ask for it.
     pub fn format(&self, asked: Option<Format>, in_folder: Format, printed: Format) -> Format {
-        asked.or(self.named_format()).unwrap_or(if self.output.is_some() { in_folder } else { printed })
+        asked.or(self.named_format().filter(|&named| named != Format::Html)).unwrap_or(if self.output.is_some() {
+            in_folder
+        } else {
+            printed
+        })
     }
 
     pub fn sink(&self, format: Format) -> Result<Sink> {

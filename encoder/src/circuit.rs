@@ -234,19 +234,6 @@ impl Circuit {
         at_least
     }
 
-    /// Element `k` is true when the number of true bits leaves the remainder `k`.
-    pub fn remainders(&mut self, bits: impl IntoIterator<Item = Bit>, divisor: usize) -> Vec<Bit> {
-        let start = (0..divisor).map(|remainder| Bit::from(remainder == 0)).collect();
-        bits.into_iter().fold(start, |before: Vec<Bit>, bit| {
-            let after = |remainder: usize| {
-                let ways =
-                    [self.and(!bit, before[remainder]), self.and(bit, before[(remainder + divisor - 1) % divisor])];
-                self.any(ways)
-            };
-            (0..divisor).map(after).collect()
-        })
-    }
-
     /// The demands that are left when each input that `value` decides is replaced by its value.
     pub fn restricted(&self, value: impl Fn(Input) -> Option<bool>) -> Circuit {
         let mut smaller = Circuit::with_inputs(self.inputs);

@@ -6,7 +6,7 @@ use spirv_bmc_encoder::{Input, Part};
 use spirv_bmc_solver_glue::{Stopped, Workload};
 
 use crate::Search;
-use crate::halves::Share;
+use crate::halves::Halves;
 use crate::models::{Models, literal};
 use crate::problem::Problem;
 use crate::sieve::Emit;
@@ -16,16 +16,14 @@ const UNCUT_BLOCKS: usize = 8;
 /// Past that, how many of the last blocks a cube leaves open. More slow the solver down.
 const OPEN_BLOCKS: usize = 7;
 const OPEN_BLOCKS_PLAIN: usize = 4;
-/// More shares of one cube would be too unequal to help.
-const MAX_SHARES: usize = 4;
 
 /// Whether the solver is asked for every single answer.
-fn is_plain(problem: &Problem, search: &Search) -> bool {
+pub fn is_plain(problem: &Problem, search: &Search) -> bool {
     search.plain || problem.space.free_layout || problem.space.size.blocks < 2
 }
 
 /// The answers of one size that start alike.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Cube {
     /// How many blocks it fixes, and their spelling.
     pub blocks: usize,
@@ -34,29 +32,39 @@ pub struct Cube {
     pub is_dealt: bool,
 }
 
-/// Passes on shares of cubes that together hold each answer once.
+/// How the answers of one size are divided.
+pub enum Cut {
+    Whole(Cube),
+    /// Into cubes that fix this many blocks.
+    After(usize),
+}
+
+impl Cut {
+    pub fn of(problem: &Problem, search: &Search) -> Cut {
+        let blocks = match problem.space.size.blocks {
+            blocks if is_plain(problem, search) => blocks.saturating_sub(OPEN_BLOCKS_PLAIN),
+            _ if problem.space.size.part == Part::Padded => {
+                let (blocks, fixed) = problem.space.padding();
+                return Cut::Whole(Cube { blocks, fixed, is_dealt: false });
+            }
+            ..=UNCUT_BLOCKS => 0,
+            blocks => blocks - OPEN_BLOCKS,
+        };
+        if blocks == 0 { Cut::Whole(Cube::default()) } else { Cut::After(blocks) }
+    }
+}
+
+/// Passes on cubes that together hold each answer once.
 pub fn split(
     problem: &Arc<Problem>,
+    cut: Cut,
     search: &Search,
-    submit: &mut dyn FnMut((Cube, Share)) -> Result<(), Stopped>,
+    submit: &mut dyn FnMut(Cube) -> Result<(), Stopped>,
 ) -> Result<(), Stopped> {
-    let only = |cube: Cube, submit: &mut dyn FnMut((Cube, Share)) -> Result<(), Stopped>| {
-        let is_shared = !search.ordered && !is_plain(problem, search) && problem.space.size.blocks > OPEN_BLOCKS_PLAIN;
-        let shares = if is_shared { search.jobs.clamp(1, MAX_SHARES) } else { 1 };
-        Share::all(shares).try_for_each(|share| submit((cube.clone(), share)))
+    let blocks = match cut {
+        Cut::Whole(cube) => return submit(cube),
+        Cut::After(blocks) => blocks,
     };
-    let blocks = match problem.space.size.blocks {
-        blocks if is_plain(problem, search) => blocks.saturating_sub(OPEN_BLOCKS_PLAIN),
-        _ if problem.space.size.part == Part::Padded => {
-            let (blocks, fixed) = problem.space.padding();
-            return only(Cube { blocks, fixed, is_dealt: false }, submit);
-        }
-        ..=UNCUT_BLOCKS => 0,
-        blocks => blocks - OPEN_BLOCKS,
-    };
-    if blocks == 0 {
-        return only(Cube::default(), submit);
-    }
     let mut models = Models::new(problem, Workload::Enumerating, search);
     while models.solve(&[])? {
         let fixed = models.true_inputs(problem.space.inputs_of(0..blocks));
@@ -64,7 +72,7 @@ pub fn split(
         // With so few cubes that they would not come out even, every shard takes them all.
         let cube = Cube { blocks, fixed, is_dealt: blocks >= 3 };
         if !cube.is_dealt || search.shard.holds(&cube.fixed) {
-            Share::all(1).try_for_each(|share| submit((cube.clone(), share)))?;
+            submit(cube)?;
         }
     }
     Ok(())
@@ -79,10 +87,12 @@ impl Cube {
         models
     }
 
-    /// Emits each answer of the share.
-    pub fn complete(&self, share: &Share, problem: &Problem, search: &Search, emit: &mut Emit) -> Result<(), Stopped> {
+    /// Emits each of its answers, on this thread.
+    pub fn complete(&self, problem: &Problem, search: &Search, emit: &mut Emit) -> Result<(), Stopped> {
         if !is_plain(problem, search) {
-            return share.complete(problem, self, search, emit);
+            let halves = Halves::new(problem, self);
+            let mut sift = halves.sifter();
+            return halves.list(search, &mut |pairs| sift(&pairs, emit));
         }
         let open = problem.space.inputs_of(self.blocks..problem.space.size.blocks);
         let mut models = self.models(&Arc::new(problem.within(self)), search);

@@ -8,15 +8,18 @@ use spirv_bmc_encoder::{Input, Size, Space};
 use spirv_bmc_model::{Cfg, Rulebook};
 use spirv_bmc_solver_glue::Stopped;
 
-use crate::cube::{self, Cube};
-use crate::halves::Share;
+use crate::cube::{self, Cube, Cut};
+use crate::halves::Halves;
 use crate::parallel::{self, Outlet};
 use crate::problem::{Extras, Problem};
+use crate::sieve::Emit;
 use crate::{Question, Search};
 
 /// Results are handed over once there are this many, or once they have waited this long.
 const BATCH: usize = 2048;
 const PATIENCE: Duration = Duration::from_millis(20);
+/// How many tasks for each thread may wait for an ordered consumer. One task can hold many megabytes of results.
+const TASKS_AHEAD: usize = 2;
 
 /// One answer, not yet decoded.
 pub struct Found<'a> {
@@ -66,7 +69,7 @@ impl Search {
         prepare: impl Fn(Found) -> T + Sync,
         consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Stopped> {
-        let work = |search: &Search, (cube, share): (Cube, Share), outlet: &Outlet<Vec<T>>| {
+        let deliver = |search: &Search, cube: &Cube, outlet: &Outlet<Vec<T>>, find: &mut dyn FnMut(&mut Emit) -> _| {
             let (mut batch, mut due) = (Vec::new(), Instant::now());
             let mut emit = |answer: Option<&[Input]>| {
                 match answer {
@@ -80,10 +83,33 @@ impl Search {
                 }
                 Ok(())
             };
-            let completed = cube.complete(&share, problem, search, &mut emit);
+            let completed = find(&mut emit);
             outlet.send(batch).and(completed)
         };
-        parallel::run(self, |search, submit| cube::split(problem, search, submit), work, consume)
+        match Cut::of(problem, self) {
+            Cut::Whole(ref cube) if self.jobs > 1 && !cube::is_plain(problem, self) => {
+                let (halves, deliver) = (Halves::new(problem, cube), &deliver);
+                let worker = || {
+                    let mut sift = halves.sifter();
+                    move |search: &Search, pairs, outlet: &Outlet<_>| {
+                        deliver(search, cube, outlet, &mut |emit| sift(&pairs, emit))
+                    }
+                };
+                parallel::run(self, TASKS_AHEAD, |search, submit| halves.list(search, submit), worker, consume)
+            }
+            cut => {
+                let work = |search: &Search, cube: Cube, outlet: &Outlet<_>| {
+                    deliver(search, &cube, outlet, &mut |emit| cube.complete(problem, search, emit))
+                };
+                parallel::run(
+                    self,
+                    TASKS_AHEAD,
+                    |search, submit| cube::split(problem, cut, search, submit),
+                    || work,
+                    consume,
+                )
+            }
+        }
     }
 
     /// Calls `visit`, on all threads, with each CFG in scope that is valid under `spirv`, and says how

@@ -3,15 +3,15 @@
 //! A solver call costs as much as running the circuit on thousands of assignments. So the open
 //! blocks are cut into a front and a back half, and the solver is asked only for an answer with a
 //! half whose outline has not been seen. When it has no more, the outline of every answer is a pair
-//! of seen ones, and a [`Sieve`] has tried each such pair once.
+//! of seen ones, and a [`Sieve`] is to try each such pair once.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashSet};
-use spirv_bmc_encoder::Input;
+use rustc_hash::FxBuildHasher;
+use spirv_bmc_encoder::{Bit, Input};
 use spirv_bmc_solver_glue::{Literal, Stopped};
 
 use crate::Search;
@@ -20,46 +20,41 @@ use crate::models::{self, Models};
 use crate::problem::Problem;
 use crate::sieve::{Emit, Outline, Sieve};
 
-/// The most solver calls between two uses of the sieve, so that results keep coming.
-const CALLS_PER_ROUND: usize = 512;
+/// The most solver calls between two lots of pairs, so that results keep coming and threads share them evenly.
+const CALLS_PER_ROUND: usize = 128;
 
-/// One of the threads that work on a cube. Its solver looks only for the outlines whose last block
-/// branches to a number of blocks that leaves the remainder `own`. A finer hash makes each solver search everywhere.
-pub struct Share {
-    own: usize,
-    count: usize,
-    /// The front and the back outlines that any of them has seen.
-    pool: Arc<Mutex<[IndexSet<Outline, FxBuildHasher>; 2]>>,
+/// Front outlines and back outlines, each of the one to go with each of the other.
+pub type Pairs = [Vec<Outline>; 2];
+
+pub struct Halves<'a> {
+    cube: &'a Cube,
+    /// The problem within the cube, and what each input means in an outline.
+    rest: Arc<Problem>,
+    outline: Vec<Option<Bit>>,
+    /// Of the front half and of the back.
+    inputs: [Range<usize>; 2],
 }
 
-impl Share {
-    pub fn all(count: usize) -> impl Iterator<Item = Share> {
-        let pool = Arc::default();
-        (0..count).map(move |own| Share { own, count, pool: Arc::clone(&pool) })
+impl<'a> Halves<'a> {
+    pub fn new(problem: &Problem, cube: &'a Cube) -> Self {
+        let (space, mut rest) = (problem.space, problem.within(cube));
+        let (middle, outline) = (cube.blocks.midpoint(space.size.blocks), space.outline(&mut rest.circuit));
+        let inputs = [cube.blocks..middle, middle..space.size.blocks].map(|blocks| space.inputs_of(blocks));
+        Halves { cube, rest: Arc::new(rest), outline, inputs }
     }
 
-    /// Emits this share's part of the answers in the cube.
-    pub fn complete(&self, problem: &Problem, cube: &Cube, search: &Search, emit: &mut Emit) -> Result<(), Stopped> {
-        let (space, mut rest) = (problem.space, problem.within(cube));
-        let middle = cube.blocks.midpoint(space.size.blocks);
-        let (sides, outline) = ([cube.blocks..middle, middle..space.size.blocks], space.outline(&mut rest.circuit));
-        let is_own = sides.clone().map(|blocks| {
-            let edges = space.branch_targets(blocks.end - 1, &mut rest.circuit);
-            rest.circuit.remainders(edges, self.count)[self.own]
-        });
-        let rest = Arc::new(rest);
-        let mut models = cube.models(&rest, search);
-        let mut halves = [0, 1].map(|side| {
-            let inputs = space.inputs_of(sides[side].clone());
-            let parts = inputs.clone().filter_map(|input| Some((Input(input as u32), models.extra(outline[input]?))));
-            let (parts, is_new, is_own) = (parts.collect(), models.fresh_variable(), models.extra(is_own[side]));
-            models.add_clause(&[-is_new, is_own]);
-            Half { inputs, parts, is_new, known: FxHashSet::default(), unpooled: Vec::new() }
+    /// Passes on each pair of outlines once. Two solvers that split this take half as much time again.
+    pub fn list(&self, search: &Search, submit: &mut dyn FnMut(Pairs) -> Result<(), Stopped>) -> Result<(), Stopped> {
+        let mut models = self.cube.models(&self.rest, search);
+        let mut halves = self.inputs.clone().map(|inputs| {
+            let parts = inputs.filter_map(|input| Some((Input(input as u32), models.extra(self.outline[input]?))));
+            Half { parts: parts.collect(), is_new: models.fresh_variable(), known: IndexSet::default() }
         });
         models.add_clause(&[halves[0].is_new, halves[1].is_new]);
 
-        let (mut sieve, mut calls, mut exhausted) = (None, 1, false);
+        let (mut calls, mut exhausted) = (1, false);
         while !exhausted {
+            let [old_fronts, old_backs] = halves.each_ref().map(|half| half.known.len());
             for _ in 0..calls {
                 exhausted = !models.solve(&[])?;
                 if exhausted {
@@ -69,37 +64,33 @@ impl Share {
                 halves.iter_mut().zip(found).for_each(|(half, found)| half.add(found, &mut models));
             }
             calls = (4 * calls).min(CALLS_PER_ROUND);
-            let [(fronts, old_fronts), (backs, old_backs)] = self.pooled(&mut halves);
-            for (fronts, backs) in [(&fronts[old_fronts..], &backs[..]), (&fronts[..old_fronts], &backs[old_backs..])] {
-                if !fronts.is_empty() && !backs.is_empty() {
-                    let sieve = sieve.get_or_insert_with(|| Sieve::new(&rest, &outline, cube));
-                    sieve.sift([(fronts, &halves[0].inputs), (backs, &halves[1].inputs)], emit)?;
+            let [fronts, backs] = halves.each_ref().map(|half| half.known.as_slice());
+            for pairs in [[&fronts[old_fronts..], backs], [&fronts[..old_fronts], &backs[old_backs..]]] {
+                if pairs.iter().all(|outlines| !outlines.is_empty()) {
+                    submit(pairs.map(|outlines| outlines.iter().cloned().collect()))?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Adds to the pool. For each side: all its outlines, and how many were there before.
-    fn pooled(&self, halves: &mut [Half; 2]) -> [(Vec<Outline>, usize); 2] {
-        let mut pool = self.pool.lock().expect("nothing panics under this lock");
-        [0, 1].map(|side| {
-            let old = pool[side].len();
-            pool[side].extend(halves[side].unpooled.drain(..));
-            (pool[side].iter().cloned().collect(), old)
-        })
+    /// What emits the answers among some pairs, for one thread.
+    pub fn sifter(&self) -> impl FnMut(&Pairs, &mut Emit) -> Result<(), Stopped> {
+        let mut sieve = None;
+        move |[fronts, backs], emit| {
+            let sieve = sieve.get_or_insert_with(|| Sieve::new(&self.rest, &self.outline, self.cube));
+            sieve.sift([(fronts, &self.inputs[0]), (backs, &self.inputs[1])], emit)
+        }
     }
 }
 
-/// The outlines of some blocks that one solver has shown so far.
+/// The outlines of some blocks that the solver has shown so far.
 struct Half {
-    inputs: Range<usize>,
     /// The inputs of an outline, each with the literal that decides it.
     parts: Vec<(Input, Literal)>,
     /// A variable that is true only in models whose half is not among them.
     is_new: Literal,
-    known: FxHashSet<Outline>,
-    unpooled: Vec<Outline>,
+    known: IndexSet<Outline, FxBuildHasher>,
 }
 
 impl Half {
@@ -115,7 +106,6 @@ impl Half {
                 false => (literal != models::literal(input)).then_some(literal),
             });
             models.add_clause(&differs.chain([-self.is_new]).collect_vec());
-            self.unpooled.push(outline);
         }
     }
 }

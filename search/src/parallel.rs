@@ -9,8 +9,7 @@ use spirv_bmc_solver_glue::{Stop, Stopped};
 
 use crate::Search;
 
-/// How far the workers may run ahead of an ordered consumer: in tasks, and in batches of one task.
-const TASKS_AHEAD: usize = 16;
+/// How far one task may run ahead of the consumer.
 const BATCHES_AHEAD: usize = 64;
 
 /// Where a task puts its output.
@@ -39,16 +38,18 @@ pub fn drain<T, E>(
 }
 
 /// `tasks` runs on a thread of its own, and passes each task to its second argument. Every
-/// closure gets a search whose stop is also raised when `consume` breaks.
-pub fn run<T: Send, B: Send>(
+/// closure gets a search whose stop is also raised when `consume` breaks. Each thread gets its work function
+/// from `worker`, and may be `tasks_ahead` tasks ahead of an ordered consumer.
+pub fn run<T: Send, B: Send, Work: FnMut(&Search, T, &Outlet<B>) -> Result<(), Stopped>>(
     search: &Search,
+    tasks_ahead: usize,
     tasks: impl FnOnce(&Search, &mut dyn FnMut(T) -> Result<(), Stopped>) -> Result<(), Stopped> + Send,
-    work: impl Fn(&Search, T, &Outlet<B>) -> Result<(), Stopped> + Sync,
+    worker: impl Fn() -> Work + Sync,
     mut consume: impl FnMut(B) -> ControlFlow<()>,
 ) -> Result<ControlFlow<()>, Stopped> {
     let inner = &Search { stop: Stop::inner(&search.stop), ..search.clone() };
     let (queue, queued) = sync_channel::<(T, Outlet<B>)>(search.jobs);
-    let (announce, announced) = sync_channel::<Receiver<B>>(TASKS_AHEAD * search.jobs);
+    let (announce, announced) = sync_channel::<Receiver<B>>(tasks_ahead * search.jobs);
     let queued = Mutex::new(queued);
     let next_task = || queued.lock().expect("nothing panics under this lock").recv().ok();
     std::thread::scope(|threads| {
@@ -68,7 +69,10 @@ pub fn run<T: Send, B: Send>(
                 queue.send((task, Outlet(outlet))).map_err(|_| Stopped)
             })
         });
-        let worker = || drain(&inner.stop, std::iter::from_fn(next_task), |(task, outlet)| work(inner, task, &outlet));
+        let worker = || {
+            let mut work = worker();
+            drain(&inner.stop, std::iter::from_fn(next_task), |(task, outlet)| work(inner, task, &outlet))
+        };
         let workers: Vec<_> = (0..search.jobs.max(1)).map(|_| threads.spawn(worker)).collect();
         // After a stop, later tasks' output would follow a gap.
         let flow = announced.into_iter().take_while(|_| !inner.stop.is_raised()).flatten().try_for_each(&mut consume);
@@ -92,8 +96,9 @@ pub fn each<T: Send, R: Send>(
 ) -> Result<(), Stopped> {
     let flow = run(
         &Search { ordered: true, ..search.clone() },
+        tasks.len(),
         |_, submit| tasks.into_iter().try_for_each(submit),
-        |search, task, outlet| outlet.send(work(search, task)?),
+        || |search: &Search, task, outlet: &Outlet<R>| outlet.send(work(search, task)?),
         |result| {
             consume(result);
             ControlFlow::Continue(())

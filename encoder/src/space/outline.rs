@@ -34,11 +34,6 @@ impl Space {
         (0..self.size.blocks).cartesian_product(0..self.width()).map(meaning).collect()
     }
 
-    /// For each block, whether this one branches to it.
-    pub fn branch_targets(&self, block: usize, circuit: &mut Circuit) -> Vec<Bit> {
-        (0..self.size.blocks).map(|target| self.branches(block, target, circuit)).collect()
-    }
-
     pub fn block_of(&self, input: Input) -> usize {
         input.index() / self.width()
     }
