@@ -79,6 +79,6 @@ pub fn commands() {
             assert!(folder.run(&format!("spirv-bmc {words} > /dev/null")).status < 2, "{words}");
             format!("{:.2} s", start.elapsed().as_secs_f64())
         });
-        println!("| `{}` | {} |", command.replace('|', "` or `"), times.join(" | "));
+        println!("| `{}` | {} |", command.replace('|', "\\|"), times.join(" | "));
     }
 }

@@ -133,7 +133,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         let validators = match arguments.validators.open(setting, arguments.patience) {
             Err(error) if is_optional(setting, &arguments) => {
                 progress.suspend(|| terminal::say(format!("note: {setting} is left out: {error:#}")));
-                query.scope += &format!(" but {setting}");
+                query.scope += &format!(", less {setting}");
                 continue;
             }
             opened => opened?,
