@@ -23,7 +23,7 @@ pub struct Arguments {
     /// A suite; or whatever `check` reads, whose control flow is tried in every variant [default: generate CFGs]
     #[arg(value_name = "PATH", conflicts_with_all = ["blocks", "sample", "formulas"])]
     paths: Vec<PathBuf>,
-    /// vulkan [DEVICE], spirv-opt [PASSES], naga, spirv-cross, or a shell command with {in} and perhaps {out}; repeatable
+    /// vulkan, 'vulkan DEVICE', spirv-opt, 'spirv-opt PASSES', naga, spirv-cross, or a shell command with {in} and perhaps {out}; repeatable
     #[arg(long = "tool", value_name = "TOOL", required = true)]
     tools: Vec<String>,
     #[command(flatten)]
