@@ -42,6 +42,10 @@ fn each_kind_of_wrong_compiler_is_caught_reduced_and_reproduced() {
         .run("spirv-bmc test a.cfg --tool './compiler right {in} {out}'")
         .expect(0, "0 kinds of failure")
         .expect(0, ": passed");
+    if cfg!(target_os = "linux") {
+        let is_limited = "spirv-bmc test a.cfg --tool 'test $(ulimit -d) -le 2097152 && cp {in} {out}'";
+        folder.run(is_limited).expect(0, "0 kinds of failure");
+    }
     folder.run("spirv-bmc test a.cfg --tool 'true {in} {out}'").expect(2, "writes no output");
     folder.run("spirv-bmc test --sample 0 --tool 'cp {in} {out}'").expect(2, "nothing was judged");
     folder

@@ -11,7 +11,8 @@ use std::time::Duration;
 use wait_timeout::ChildExt;
 
 /// The most that a child may allocate. Only Linux enforces it.
-pub const MEMORY_LIMIT: u64 = 2 << 30;
+#[cfg(target_os = "linux")]
+const MEMORY_LIMIT: u64 = 2 << 30;
 
 fn running() -> MutexGuard<'static, BTreeSet<u32>> {
     static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
@@ -44,6 +45,22 @@ fn kill_group(_leader: u32) {
     }
 }
 
+/// A limit that the parent set after the start would miss what the child had allocated or started by then.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "code runs between fork and exec")]
+fn limit_memory(command: &mut Command) {
+    use rustix::process::{Resource, Rlimit, setrlimit};
+    let set_limits = || {
+        for (resource, limit) in [(Resource::Data, MEMORY_LIMIT), (Resource::Core, 0)] {
+            // This fails only where the limit is lower already.
+            let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
+        }
+        Ok(())
+    };
+    // SAFETY: the closure makes two system calls. It does not allocate or take a lock.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(command, set_limits) };
+}
+
 /// A child that is killed, with all that it has started, when this is dropped.
 pub struct Confined(pub Child);
 
@@ -52,17 +69,12 @@ impl Confined {
         // A group of its own also keeps Ctrl-C from the child, whose death would look like a crash.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
+        #[cfg(target_os = "linux")]
+        limit_memory(command);
         let mut running = running();
         refuse_if_ended()?;
         let child = command.spawn()?;
         running.insert(child.id());
-        #[cfg(target_os = "linux")]
-        for (resource, limit) in [(rustix::process::Resource::Data, MEMORY_LIMIT), (rustix::process::Resource::Core, 0)]
-        {
-            let limit = rustix::process::Rlimit { current: Some(limit), maximum: Some(limit) };
-            // This fails only where the child has ended, or has a lower limit already.
-            let _ = rustix::process::prlimit(Some(rustix::process::Pid::from_child(&child)), resource, limit);
-        }
         Ok(Confined(child))
     }
 }
