@@ -4,6 +4,7 @@
 mod common;
 
 use common::Folder;
+use itertools::Itertools;
 
 #[test]
 fn ctrl_c_leaves_no_child_no_temporary_file_and_no_file_that_looks_whole() {
@@ -81,4 +82,5 @@ fn a_browser_shows_each_finding_with_its_picture() {
     );
     let page = folder.run(&browser).expect(0, "What was tried").out;
     assert!(findings > 2 && page.matches("<figure><svg").count() == findings && !page.contains(" src="), "{page}");
+    assert!(page.split(" id=\"").skip(1).map(|rest| rest.split('"').next()).all_unique(), "{page}");
 }

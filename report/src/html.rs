@@ -8,6 +8,11 @@ use crate::Dossier;
 use crate::findings::{SAMPLE_NOTE, coverage_tables, facts, headline, summary, triage};
 use crate::stored::Query;
 
+/// A drawing, which has escaped its own text, as one element. Its arrowheads' ids must be its own in the page.
+fn inlined(svg: &str, number: usize) -> PreEscaped<String> {
+    PreEscaped(svg[svg.find("<svg").unwrap_or(0)..].replace("gl-mk-", &format!("arrow-{number}-")))
+}
+
 pub fn page(survey: &Survey, query: &Query, shard: Shard, dossiers: &[Dossier]) -> String {
     let page = html! {
         (DOCTYPE)
@@ -38,8 +43,7 @@ pub fn page(survey: &Survey, query: &Query, shard: Shard, dossiers: &[Dossier]) 
                             pre { (dossier.command) }
                             details { summary { "Assembly" } pre { (dossier.assembly) } }
                         }
-                        // The drawing has escaped its own text.
-                        @if let Some(svg) = &dossier.svg { figure { (PreEscaped(svg)) } }
+                        @if let Some(svg) = &dossier.svg { figure { (inlined(svg, number)) } }
                     }
                 }
                 h2 { "What was tried" }
