@@ -71,7 +71,11 @@ impl FindingOptions {
     }
 
     /// Call it before the run, which a bad baseline or output would waste.
-    pub fn publisher(&self) -> Result<Publisher<'_>> {
+    pub fn publisher(&self, shard: Shard) -> Result<Publisher<'_>> {
+        ensure!(
+            self.write_baseline.is_none() || shard == Shard::WHOLE,
+            "a shard sees only some of the findings: give --write-baseline to `merge`"
+        );
         let baseline =
             self.baseline.as_deref().map(|path| anyhow::Ok(Baseline::read(&inputs::text(path)?)?)).transpose()?;
         let (folder, format) =
@@ -99,9 +103,10 @@ impl Publisher<'_> {
         let force = self.options.output.force;
         let is_new = |finding| self.baseline.as_ref().is_some_and(|baseline| !baseline.knows(finding));
         let mut distinct = survey.distinct();
-        // What is new is shown, even where it looks like another finding.
+        // What is new, or goes into a baseline, is shown even where it looks like another finding.
+        let is_to_review = |finding| self.options.write_baseline.is_some() || is_new(finding);
         distinct.extend(
-            survey.findings.iter().filter(|finding| is_new(finding) && !distinct.contains(finding)).collect_vec(),
+            survey.findings.iter().filter(|finding| is_to_review(finding) && !distinct.contains(finding)).collect_vec(),
         );
         let is_unusable = survey.lacks_input || survey.is_vacuous() && shard == Shard::WHOLE && !survey.stopped;
         let is_complete = !survey.stopped && !is_unusable;
@@ -135,7 +140,8 @@ impl Publisher<'_> {
                 force,
             )?;
         }
-        if let Some(path) = self.options.write_baseline.as_ref().filter(|_| is_complete) {
+        let baseline_path = self.options.write_baseline.as_ref();
+        if let Some(path) = baseline_path.filter(|_| is_complete) {
             output::write_file(path, Baseline::of(&survey).to_string().as_bytes(), force)?;
         }
         terminal::say(findings::coverage(&survey.coverage, &query.command));
@@ -157,10 +163,13 @@ impl Publisher<'_> {
             }
             _ => output::print(&shown)?,
         }
-        terminal::say(findings::summary(&survey, &query, shard));
+        terminal::say(findings::summary(&survey, distinct.len(), &query, shard));
 
         if is_unusable && !survey.lacks_input {
             terminal::complain(&anyhow::anyhow!("nothing was judged"));
+        }
+        if let Some(path) = baseline_path.filter(|_| !is_complete) {
+            terminal::say(format!("the run is incomplete, so the baseline {} was not written", path.display()));
         }
         let new = distinct.iter().filter(|finding| is_new(finding)).count();
         if let Some(baseline) = &self.baseline {

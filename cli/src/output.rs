@@ -14,7 +14,7 @@ use crate::{Status, terminal};
 
 /// The file that says what a run has found, and that it has ended.
 pub const RESULTS: &str = "results.json";
-/// An empty file that is in a folder of numbered results until the last is written.
+/// An empty file that is in a folder of numbered results until they are those of one whole run.
 const UNFINISHED: &str = "spirv-bmc.unfinished";
 
 #[derive(Args)]
@@ -152,10 +152,11 @@ impl Sink {
             )?,
             Place::File(_, stale) => note_if_stale(&stale),
             Place::Folder(folder) => {
-                if self.written > 0 {
+                let next = numbered(&folder, self.written, self.format);
+                if self.written > 0 && !next.exists() {
                     std::fs::remove_file(folder.join(UNFINISHED)).with_context(|| cannot_write(&folder))?;
                 }
-                note_if_stale(&numbered(&folder, self.written, self.format));
+                note_if_stale(&next);
             }
             Place::Printed(_) => {}
         }

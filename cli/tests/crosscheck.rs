@@ -127,11 +127,21 @@ fn a_baseline_passes_what_is_known_fails_what_is_new_and_mentions_what_is_gone()
     folder
         .run("spirv-bmc crosscheck --blocks 1..2 --baseline known")
         .expect(0, "fixed, or outside this run's scope: spv1.6 shader: ACCEPT CONSECUTIVE");
-    folder.run("echo ret > good.cfg; cp known kept; spirv-bmc crosscheck good.cfg missing.cfg --write-baseline known --force -o part").expect(2, "");
+    folder.run("echo ret > good.cfg; cp known kept; spirv-bmc crosscheck good.cfg missing.cfg --write-baseline known --force -o part").expect(2, "known was not written");
+    folder.run("spirv-bmc crosscheck --shard 1/2 --write-baseline half").expect(2, "to `merge`");
     folder.run("cmp known kept && spirv-bmc merge part").expect(2, "unreadable");
     folder.run("spirv-bmc crosscheck --sample 0 --cap 0 --baseline known").expect(2, "nothing was judged");
     folder.write("newer", known.replace("baseline 1", "baseline 2"));
     folder.run(&format!("{crosscheck} --baseline newer")).expect(2, "newer:1");
+}
+
+#[test]
+fn each_entry_of_a_new_baseline_is_shown_and_counted() {
+    let folder = Folder::new();
+    let ran = folder.run("spirv-bmc crosscheck --blocks 5 --switch-targets 0 --cap 100 --write-baseline known");
+    let entries = folder.run("grep -c ^spv known").out;
+    let shown = ran.expect(0, &format!("{} kinds", entries.trim())).out.matches("smallest:").count();
+    assert_eq!(entries.trim().parse(), Ok(shown));
 }
 
 #[test]

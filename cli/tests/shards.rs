@@ -89,9 +89,11 @@ fn the_example_for_gnu_parallel_gives_the_whole_run() {
     let (folder, script) = (Folder::new(), repository().join("examples/parallel.sh"));
     let run = "crosscheck --blocks 1..4 --cap 20 --where 'some Block'";
     let whole = folder.run(&format!("spirv-bmc {run}")).out;
-    for _resumed in [false, true] {
-        assert_eq!(folder.run(&format!("sh '{}' 3 'my results' {run}", script.display())).expect(0, "").out, whole);
-    }
+    let split = format!("sh '{}' 3 'my results' {run}", script.display());
+    assert_eq!(folder.run(&split).expect(0, "").out, whole);
+    folder.run(&split).expect(2, "finished or different run");
+    folder.run(&format!("rm -r my*/whole; {split} --seed 1")).expect(2, "finished or different run");
+    assert_eq!(folder.run(&split).expect(0, "").out, whole);
     assert_eq!(
         std::fs::read_to_string(folder.0.path().join("my results/jobs.log"))
             .unwrap()

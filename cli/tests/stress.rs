@@ -32,6 +32,7 @@ fn a_folder_of_results_is_marked_until_it_is_whole() {
     let interrupt = "(until [ -e out/000001.spv ]; do sleep 0.1; done; kill -INT $$) &";
     folder.run(&format!("{interrupt} exec spirv-bmc generate --blocks 7 -o out")).expect(3, "stopped");
     folder.run("ls out").expect(0, "spirv-bmc.unfinished");
+    folder.run("touch out/000002.spv; spirv-bmc generate --blocks 1 -o out --force; ls out").expect(0, "unfinished");
     folder.run("spirv-bmc generate --blocks 2 -o whole; spirv-bmc generate --blocks 2 -o whole").expect(2, "exists");
     assert_eq!(folder.run("ls whole | grep -v spv").out, "");
 }

@@ -134,8 +134,9 @@ pub fn coverage(coverage: &[Coverage], command: &str) -> String {
     tables.chain((command != "test").then(|| format!("{SAMPLE_NOTE}\n"))).join("\n")
 }
 
-pub fn summary(survey: &Survey, query: &Query, shard: Shard) -> String {
-    let (kinds, tried) = (counted(survey.distinct().len(), "kind"), survey.cases(true));
+/// `shown` is how many findings stand beside it.
+pub fn summary(survey: &Survey, shown: usize, query: &Query, shard: Shard) -> String {
+    let (kinds, tried) = (counted(shown, "kind"), survey.cases(true));
     let tools = query.tools.iter().map(|(name, _)| name).join(" or ");
     let found = match &*query.command {
         "test" => format!("{kinds} of failure of {tools}, in {}", counted(tried, "trial")),

@@ -8,9 +8,12 @@ use crate::Dossier;
 use crate::findings::{SAMPLE_NOTE, coverage_tables, facts, headline, summary, triage};
 use crate::stored::Query;
 
-/// A drawing, which has escaped its own text, as one element. Its arrowheads' ids must be its own in the page.
+/// A drawing, which has escaped its own text, as one element. Its ids must be its own in the page.
 fn inlined(svg: &str, number: usize) -> PreEscaped<String> {
-    PreEscaped(svg[svg.find("<svg").unwrap_or(0)..].replace("gl-mk-", &format!("arrow-{number}-")))
+    let element = svg[svg.find("<svg").unwrap_or(0)..].to_string();
+    PreEscaped(
+        [" id=\"", "url(#"].iter().fold(element, |svg, lead| svg.replace(lead, &format!("{lead}drawing-{number}-"))),
+    )
 }
 
 pub fn page(survey: &Survey, query: &Query, shard: Shard, dossiers: &[Dossier]) -> String {
@@ -25,7 +28,7 @@ pub fn page(survey: &Survey, query: &Query, shard: Shard, dossiers: &[Dossier]) 
             }
             body {
                 h1 { "spirv-bmc " (query.command) }
-                p .stopped[survey.stopped] { (summary(survey, query, shard)) "." }
+                p .stopped[survey.stopped] { (summary(survey, dossiers.len(), query, shard)) "." }
                 ol {
                     @for dossier in dossiers {
                         li {

@@ -82,7 +82,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let rules = load_rules(&mut book, &arguments.rules.rules)?;
     let search =
         Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)? };
-    let (publisher, first) = (arguments.findings.publisher()?, arguments.scope.env.setting()?);
+    let (publisher, first) = (arguments.findings.publisher(search.shard)?, arguments.scope.env.setting()?);
     let (mut given, mut own_settings) = (Vec::new(), Vec::new());
     let take = |subject: Subject| {
         inputs::refuse_if_too_deep(&subject)?;
@@ -165,12 +165,11 @@ fn describe_scope(arguments: &Arguments, scope: &Scope, read: &inputs::Tally) ->
     } else {
         format!("{target} {}", env.mode.name())
     };
-    let bounds = if arguments.paths.is_empty() {
-        scope.bounds()
-    } else {
-        format!("{} and their mutants{}", read.describe(), read.omissions())
-    };
-    format!("{bounds}{}, {settings}", arguments.constraints.describe())
+    if !arguments.paths.is_empty() {
+        let mutants = if arguments.mutants == Some(0) { "" } else { " with mutants" };
+        return format!("{}{mutants}, {settings}{}", read.describe(), read.omissions());
+    }
+    format!("{}{}, {settings}", scope.bounds(), arguments.constraints.describe())
 }
 
 fn describe(Selection { violated, sample, cap, mutants, seed, .. }: &Selection, search: &Search) -> String {

@@ -38,7 +38,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         ensure!(arguments.findings.is_only_output(), "CFGs keep their format, and have no baseline");
         return join_cfgs(&arguments, &parts, Format::from_str(format, true).map_err(|why| anyhow!(why))?);
     }
-    let (publisher, mut whole) = (arguments.findings.publisher()?, Survey::default());
+    let (publisher, mut whole) = (arguments.findings.publisher(Shard::WHOLE)?, Survey::default());
     for (_, results) in parts {
         if let Found::Survey(survey) = results.found {
             whole.absorb(survey);

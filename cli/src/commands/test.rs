@@ -59,7 +59,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let rules = load_rules(&mut book, &arguments.rules.rules)?;
     let search =
         Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)? };
-    let (publisher, setting) = (arguments.findings.publisher()?, arguments.scope.env.program_setting()?);
+    let (publisher, setting) =
+        (arguments.findings.publisher(arguments.shard.shard())?, arguments.scope.env.program_setting()?);
     let validator = arguments.validators.open_one(setting)?;
     let host = std::env::current_exe()?;
     let tools: Vec<_> = arguments
