@@ -47,7 +47,7 @@ fn kill_group(_leader: u32) {
 
 /// A limit that the parent set after the start would miss what the child had allocated or started by then.
 #[cfg(target_os = "linux")]
-#[allow(unsafe_code, reason = "code runs between fork and exec")]
+#[expect(unsafe_code, reason = "a foreign interface: code that runs between fork and exec")]
 fn limit_memory(command: &mut Command) {
     use rustix::process::{Resource, Rlimit, setrlimit};
     let set_limits = || {
