@@ -59,6 +59,7 @@ pub struct FindingOptions {
 
 pub struct Publisher<'a> {
     options: &'a FindingOptions,
+    shard: Shard,
     format: Format,
     baseline: Option<Baseline>,
     /// `None` unless `-o` names a folder.
@@ -94,13 +95,13 @@ impl FindingOptions {
         if folder.is_none() {
             self.output.sink(format)?;
         }
-        Ok(Publisher { options: self, format, baseline, folder })
+        Ok(Publisher { options: self, shard, format, baseline, folder })
     }
 }
 
 impl Publisher<'_> {
-    pub fn publish(&self, query: Query, shard: Shard, survey: Survey) -> Result<Status> {
-        let force = self.options.output.force;
+    pub fn publish(&self, query: Query, survey: Survey) -> Result<Status> {
+        let (force, shard) = (self.options.output.force, self.shard);
         let is_new = |finding| self.baseline.as_ref().is_some_and(|baseline| !baseline.knows(finding));
         let mut distinct = survey.distinct();
         // What is new, or goes into a baseline, is shown even where it looks like another finding.

@@ -148,7 +148,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         }
     }
     drop(progress);
-    publisher.publish(query, search.shard, survey)
+    publisher.publish(query, survey)
 }
 
 /// An old validator does not know the extension.

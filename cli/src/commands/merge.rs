@@ -44,7 +44,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             whole.absorb(survey);
         }
     }
-    publisher.publish(query, Shard::WHOLE, whole)
+    publisher.publish(query, whole)
 }
 
 fn read(part: &Path) -> Result<Results> {

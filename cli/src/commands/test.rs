@@ -59,8 +59,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let rules = load_rules(&mut book, &arguments.rules.rules)?;
     let search =
         Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)? };
-    let (publisher, setting) =
-        (arguments.findings.publisher(arguments.shard.shard())?, arguments.scope.env.program_setting()?);
+    let (publisher, setting) = (arguments.findings.publisher(search.shard)?, arguments.scope.env.program_setting()?);
     let validator = arguments.validators.open_one(setting)?;
     let host = std::env::current_exe()?;
     let tools: Vec<_> = arguments
@@ -121,11 +120,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         || progress.inc(1),
     )?;
     drop(progress);
-    publisher.publish(
-        query,
-        search.shard,
-        Survey { lacks_input: survey.lacks_input || status != Status::Done, ..survey },
-    )
+    publisher.publish(query, Survey { lacks_input: survey.lacks_input || status != Status::Done, ..survey })
 }
 
 /// The tests in the user's paths, what they are in words, and whether all could be read.
