@@ -79,8 +79,8 @@ impl FindingOptions {
         );
         let baseline =
             self.baseline.as_deref().map(|path| anyhow::Ok(Baseline::read(&inputs::text(path)?)?)).transpose()?;
-        let (folder, format) =
-            (self.output.folder(), self.format.or(self.output.named_format()).unwrap_or(Format::Text));
+        let folder = self.output.folder();
+        let format = self.format.or(self.output.named_format()).unwrap_or(Format::Text);
         ensure!(
             matches!(format, Format::Text | Format::Jsonl | Format::Html),
             "findings go to a folder, or to a .txt, .jsonl or .html file"
@@ -101,7 +101,8 @@ impl FindingOptions {
 
 impl Publisher<'_> {
     pub fn publish(&self, query: Query, survey: Survey) -> Result<Status> {
-        let (force, shard) = (self.options.output.force, self.shard);
+        let force = self.options.output.force;
+        let shard = self.shard;
         let is_new = |finding| self.baseline.as_ref().is_some_and(|baseline| !baseline.knows(finding));
         let mut distinct = survey.distinct();
         // What is new, or goes into a baseline, is shown even where it looks like another finding.
@@ -116,7 +117,8 @@ impl Publisher<'_> {
         let folder = self.folder.as_ref().filter(|_| !survey.stopped || shard == Shard::WHOLE);
         let mut dossiers = Vec::new();
         if folder.is_some() || self.format == Format::Html {
-            let (mut book, writer) = (Rulebook::default(), Writer::new(Format::Svg, EnvOptions::default()));
+            let mut book = Rulebook::default();
+            let writer = Writer::new(Format::Svg, EnvOptions::default());
             // Where shards are merged the rule file may be missing, and then no block is marked.
             let rules = load_rules(&mut book, &query.rules).map(|set| set.rules).unwrap_or_default();
             let draw = |Witness { cfg, setting, .. }: &Witness| {

@@ -92,7 +92,9 @@ impl Writer {
             Format::Dot => drawing()?.dot().into(),
             Format::Svg => drawing()?.svg().into(),
             Format::Amber | Format::Trace => {
-                let (setting, variant, seed) = (self.env.program_setting()?, self.variant, self.seed);
+                let setting = self.env.program_setting()?;
+                let variant = self.variant;
+                let seed = self.seed;
                 let program = Recipe { cfg: cfg.clone(), variant, seed }.program(setting.target, setting.mode)?;
                 let is_valid = self.judge.iter().all(|judge| judge.judge(cfg, setting.env()).violations.is_empty());
                 ensure!(is_valid, "a program that runs must be valid, and this is not: {cfg}");

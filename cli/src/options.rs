@@ -35,7 +35,8 @@ impl EnvOptions {
 
     /// The environment of generated CFGs.
     pub fn env(self) -> Result<Env> {
-        let (target, env) = (self.target_env.unwrap_or_default(), self.overrides().env());
+        let target = self.target_env.unwrap_or_default();
+        let env = self.overrides().env();
         if target.supports(env.mode) { Ok(env) } else { Err(EmitError::Unsupported(target, env.mode).into()) }
     }
 

@@ -119,7 +119,8 @@ fn spirv_opt_is_caught_hanging_and_writing_invalid_output() {
 #[test]
 #[ignore = "needs SPIRV_TOOLS, and a Vulkan device with no such faults, such as the lavapipe of Mesa 26.2"]
 fn the_default_suite_passes_spirv_val_and_a_vulkan_driver() {
-    let (folder, tools) = (Folder::new(), from_env("SPIRV_TOOLS"));
+    let folder = Folder::new();
+    let tools = from_env("SPIRV_TOOLS");
     folder.run("spirv-bmc suite -o s").expect(0, "258 executed");
     folder
         .run(&format!(

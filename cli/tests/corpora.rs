@@ -8,7 +8,8 @@ use common::{Folder, alloy, distinct, from_env, repository};
 #[test]
 #[ignore = "needs the reference cases: set SPIRV_BMC_CASES to their folder"]
 fn the_reference_cases_agree() {
-    let (folder, cases) = (Folder::new(), from_env("SPIRV_BMC_CASES"));
+    let folder = Folder::new();
+    let cases = from_env("SPIRV_BMC_CASES");
     let expected = distinct(&std::fs::read_to_string(cases.join("valid-4-blocks.cfg")).unwrap());
     assert!(distinct(&folder.run("spirv-bmc generate --blocks 4 --switch-targets 2").out) == expected);
     folder.run(&format!("spirv-bmc check '{}/cts'", cases.display())).expect(0, " 0 invalid");
@@ -27,7 +28,8 @@ fn the_vulkan_cts_is_valid() {
 #[test]
 #[ignore = "needs glslang and SPIRV-Tools: set SPIRV_TOOLS to the prefix that they are installed in"]
 fn what_compilers_make_is_valid() {
-    let (folder, tools) = (Folder::new(), from_env("SPIRV_TOOLS"));
+    let folder = Folder::new();
+    let tools = from_env("SPIRV_TOOLS");
     let script = format!(
         "PATH='{}/bin':$PATH; set -e
         glslang -V '{1}' -o plain.spv; glslang -V -gVS --target-env vulkan1.3 '{1}' -o debug.spv
@@ -46,7 +48,8 @@ fn alloy_finds_the_same_cfgs_in_our_rule_files() {
     let folder = Folder::new();
     folder.run("spirv-bmc rules --export .").expect(0, "");
     for shipped in spirv_bmc_model::BUILT_IN.iter().filter(|shipped| shipped.is_rule_set()) {
-        let (module, blocks) = (shipped.module, if shipped.name == "spirv" { 4 } else { 3 });
+        let module = shipped.module;
+        let blocks = if shipped.name == "spirv" { 4 } else { 3 };
         folder.write(
             "all.als",
             format!("open {module}\nrun {{ {module}/Valid and Block = reachable }} for exactly {blocks} Block, 3 seq"),

@@ -42,7 +42,8 @@ fn the_default_run_finds_the_known_disagreements() {
 #[test]
 #[ignore = "needs SPIRV-Tools 2026.4: set SPIRV_TOOLS to the prefix that it is installed in"]
 fn the_stand_alone_validator_confirms_each_witness() {
-    let (folder, tools) = (Folder::new(), from_env("SPIRV_TOOLS"));
+    let folder = Folder::new();
+    let tools = from_env("SPIRV_TOOLS");
     let crosscheck =
         format!("spirv-bmc crosscheck --format jsonl --validator '{}/lib/libSPIRV-Tools-shared.so'", tools.display());
     let mut records = folder.run(&crosscheck).records();

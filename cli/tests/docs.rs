@@ -23,9 +23,11 @@ fn the_commands_in_the_docs_print_what_is_shown() {
         .into_iter()
         .flat_map(listed)
         .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    let (mut commands, mut stale) = (String::new(), Vec::new());
+    let mut commands = String::new();
+    let mut stale = Vec::new();
     for page in pages {
-        let (folder, text) = (Folder::new(), std::fs::read_to_string(&page).unwrap());
+        let folder = Folder::new();
+        let text = std::fs::read_to_string(&page).unwrap();
         std::os::unix::fs::symlink(repository().join("examples"), folder.0.path().join("examples")).unwrap();
         let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
         for (command, shown) in

@@ -71,7 +71,8 @@ fn a_killed_shard_run_again_merges_to_the_whole_run() {
 
 #[test]
 fn what_format_1_stored_still_opens() {
-    let (folder, stored) = (Folder::new(), repository().join("cli/tests/stored"));
+    let folder = Folder::new();
+    let stored = repository().join("cli/tests/stored");
     let run = |script: &str| folder.run(&format!("cd '{}'; {script}", stored.display()));
     run("spirv-bmc merge part-1 part-2 --baseline baseline.txt")
         .expect(0, "consecutive_labels")
@@ -86,7 +87,8 @@ fn what_format_1_stored_still_opens() {
 #[test]
 #[ignore = "needs GNU parallel"]
 fn the_example_for_gnu_parallel_gives_the_whole_run() {
-    let (folder, script) = (Folder::new(), repository().join("examples/parallel.sh"));
+    let folder = Folder::new();
+    let script = repository().join("examples/parallel.sh");
     let run = "crosscheck --blocks 1..4 --cap 20 --where 'some Block'";
     let whole = folder.run(&format!("spirv-bmc {run}")).out;
     let split = format!("sh '{}' 3 'my results' {run}", script.display());

@@ -292,7 +292,8 @@ impl Circuit {
     /// The unsettled bits whose conjunction this is, with no plain AND gate left among them.
     pub(crate) fn conjuncts(&self, root: Bit) -> Vec<Bit> {
         let mut seen = rustc_hash::FxHashSet::default();
-        let (mut stack, mut found) = (vec![root], Vec::new());
+        let mut stack = vec![root];
+        let mut found = Vec::new();
         while let Some(bit) = stack.pop().map(|bit| self.settled(bit)) {
             match self.operands(bit.node()) {
                 _ if bit == Bit::TRUE || !seen.insert(bit) => {}

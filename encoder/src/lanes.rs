@@ -101,7 +101,8 @@ impl Program {
 
     #[inline]
     fn and(&mut self, left: Bit, right: Bit) -> Bit {
-        let (low, high) = (left.min(right), left.max(right));
+        let low = left.min(right);
+        let high = left.max(right);
         if low == Bit::TRUE || low == high {
             high
         } else if low == Bit::FALSE || low == !high {
@@ -157,7 +158,8 @@ impl Workspace {
 
     /// The same where the lanes have only some open inputs. The others are false but for `shared`.
     pub fn passing_beside(&mut self, shared: &[Input], lanes: &Lanes) -> Vec<usize> {
-        let (mut passing, first) = (Vec::new(), self.open.start);
+        let mut passing = Vec::new();
+        let first = self.open.start;
         if !self.can_pass {
             return passing;
         }
@@ -184,7 +186,8 @@ impl Workspace {
         register_of.clear();
         register_of.resize(1 + residual.inputs + residual.gates.len(), UNUSED);
         open.clone().zip(0..).for_each(|(input, register)| register_of[1 + input] = register);
-        let (mut free, mut used) = (Vec::new(), open.len() as u32);
+        let mut free = Vec::new();
+        let mut used = open.len() as u32;
         let mut read = |bit: Bit, register_of: &mut [u32], free: &mut Vec<u32>| {
             let register = &mut register_of[bit.node()];
             if *register == UNUSED {
@@ -198,7 +201,8 @@ impl Workspace {
         steps.clear();
         checks.clear();
         for (place, &(needed, check)) in residual.checks.iter().enumerate().rev() {
-            let (operand, later_steps) = (read(check, register_of, &mut free), steps.len());
+            let operand = read(check, register_of, &mut free);
+            let later_steps = steps.len();
             for gate in (place.checked_sub(1).map_or(0, |earlier| residual.checks[earlier].0)..needed).rev() {
                 let target = register_of[1 + residual.inputs + gate];
                 if target != UNUSED {
@@ -220,7 +224,8 @@ impl Workspace {
 fn run(mut steps: &[Step], checks: &[(usize, u32)], registers: &mut [Word]) -> Word {
     #[inline(always)]
     fn and(left: &Word, negate_left: u32, right: &Word, negate_right: u32) -> Word {
-        let (left_mask, right_mask) = (u64::from(negate_left).wrapping_neg(), u64::from(negate_right).wrapping_neg());
+        let left_mask = u64::from(negate_left).wrapping_neg();
+        let right_mask = u64::from(negate_right).wrapping_neg();
         Word(std::array::from_fn(|limb| (left.0[limb] ^ left_mask) & (right.0[limb] ^ right_mask)))
     }
     let mut alive = Word::ONES;

@@ -46,7 +46,8 @@ pub fn reached_avoiding(mut grid: Grid, starts: Vec<Bit>, circuit: &mut Circuit)
             solve(grid, kept, found, circuit);
         }
     }
-    let (count, mut found) = (grid.len(), Vec::new());
+    let count = grid.len();
+    let mut found = Vec::new();
     grid.push(starts);
     solve(grid, 0..count, &mut found, circuit);
     found

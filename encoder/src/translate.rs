@@ -187,7 +187,8 @@ impl<'a> Encoder<'a> {
             ),
             Unary::Dominance => self.dominance(inner_term),
             Unary::ImmediateDominance => {
-                let (dominance, circuit) = (self.dominance(inner_term), &mut self.circuit);
+                let dominance = self.dominance(inner_term);
+                let circuit = &mut self.circuit;
                 let strict = dominance.difference(&self.space.base(Base::Iden, circuit), circuit);
                 strict.difference(&strict.join(&strict, circuit), circuit)
             }
@@ -203,7 +204,8 @@ impl<'a> Encoder<'a> {
 
     /// `start.^edges`
     fn reached(&mut self, start: &Matrix, edges: TermId) -> Matrix {
-        let (size, mut grid) = (self.space.size, self.grid(edges));
+        let size = self.space.size;
+        let mut grid = self.grid(edges);
         let mut starts = vec![Bit::FALSE; size.blocks];
         start.members().for_each(|(atom, present)| starts[atom as usize] = present);
         // Each reachable block has a structural edge from a lower one, so the numbering settles some.
@@ -229,7 +231,8 @@ impl<'a> Encoder<'a> {
         {
             return self.reached(&left, edges);
         }
-        let (right, circuit) = (self.relation(right_term), &mut self.circuit);
+        let right = self.relation(right_term);
+        let circuit = &mut self.circuit;
         match op {
             Binary::Union => left.union(&right, circuit),
             Binary::Intersection => left.intersection(&right, circuit),

@@ -68,7 +68,8 @@ impl Campaign<'_> {
         produce: impl FnOnce(&Search, &dyn Fn(Test)),
         progress: impl Fn() + Sync,
     ) -> Result<Survey, HarnessError> {
-        let (setting, tally) = (self.validator.setting, Tally::default());
+        let setting = self.validator.setting;
+        let tally = Tally::default();
         let hands = || Hands {
             benches: self.tools.iter().map(|tool| tool.bench(self.validator)).collect(),
             validator: self.validator.session(),
@@ -90,7 +91,8 @@ impl Campaign<'_> {
                 is_unlike_model: false,
                 is_unshared: false,
             };
-            let (cfg, fleshing) = (recipe.cfg.clone(), Some((recipe.variant, recipe.seed)));
+            let cfg = recipe.cfg.clone();
+            let fleshing = Some((recipe.variant, recipe.seed));
             Some((
                 cause,
                 Witness {

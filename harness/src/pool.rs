@@ -21,8 +21,8 @@ pub fn run<Task: Send, State, Produced>(
     let (submit, submitted) = sync_channel(2 * search.jobs);
     let submitted = Mutex::new(submitted);
     let worker = || {
-        let (mut state, tasks) =
-            (state(), std::iter::from_fn(|| submitted.lock().expect("nothing panics under this lock").recv().ok()));
+        let mut state = state();
+        let tasks = std::iter::from_fn(|| submitted.lock().expect("nothing panics under this lock").recv().ok());
         // A stop kills the tools, so an error after one says nothing.
         drain(&search.stop, tasks, |task| work(&mut state, task))
             .or_else(|error| if outer.is_raised() { Ok(()) } else { Err(error) })

@@ -96,8 +96,9 @@ impl Chooser<'_> {
             return Ok(Err(Stopped));
         };
 
-        let (Setting { target, mode }, mut session, random) =
-            (Suite::setting(), validator.session(), &mut Rng::with_seed(seed));
+        let Setting { target, mode } = Suite::setting();
+        let mut session = validator.session();
+        let random = &mut Rng::with_seed(seed);
         let (steered, constant): (Vec<_>, Vec<_>) =
             Variant::all().partition(|variant| variant.conditions == Conditions::Input);
         let absent = if exhaustive_up_to < *search.scope.blocks.end() {
@@ -105,7 +106,8 @@ impl Chooser<'_> {
         } else {
             Cover::NoneInScope
         };
-        let (mut positives, mut covers) = (Vec::<Positive>::new(), vec![absent; features.len()]);
+        let mut positives = Vec::<Positive>::new();
+        let mut covers = vec![absent; features.len()];
         let mut names = BTreeSet::new();
         for (place, cfg) in cfgs.iter().enumerate() {
             let present = Feature::present_in(features, book, cfg);
@@ -206,12 +208,14 @@ fn covering(
 }
 
 fn negatives(book: &mut Rulebook, search: &Search, readings: &[RuleSet]) -> Result<Vec<Negative>, Stopped> {
-    let (spirv, mut negatives) = (&readings[0], Vec::new());
+    let spirv = &readings[0];
+    let mut negatives = Vec::new();
     let invalid = readings.iter().map(|reading| {
         let valid = book.terms.and(reading.rules.iter().map(|rule| rule.formula));
         book.terms.not(valid)
     });
-    let (invalid, any) = (invalid.collect_vec(), "ret".parse().expect("it is well formed"));
+    let invalid = invalid.collect_vec();
+    let any = "ret".parse().expect("it is well formed");
     for Rule { name, condition, .. } in &spirv.rules {
         let mut settings = SETTINGS.iter().map(|setting| setting.parse::<Setting>().expect("it is well formed"));
         let Some(setting) = settings.find(|setting| Evaluator::new(book, &any, setting.env()).holds(*condition)) else {

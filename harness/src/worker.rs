@@ -40,7 +40,8 @@ fn framed(message: &impl Serialize) -> Vec<u8> {
 }
 
 fn receive(input: &mut impl Read) -> io::Result<Vec<u8>> {
-    let (mut length, mut bytes) = ([0; 4], Vec::new());
+    let mut length = [0; 4];
+    let mut bytes = Vec::new();
     input.read_exact(&mut length)?;
     input.take(u32::from_le_bytes(length).into()).read_to_end(&mut bytes)?;
     Ok(bytes)
@@ -155,13 +156,15 @@ struct Process {
 
 impl Process {
     fn start(host: &Path) -> io::Result<Process> {
-        let (log, mut command) = (tempfile::tempfile()?, Command::new(host));
+        let log = tempfile::tempfile()?;
+        let mut command = Command::new(host);
         // A driver's cache would fill the user's disk, and hide its compiler from a second run.
         command.arg(WORKER_ARGUMENT).env("MESA_SHADER_CACHE_DISABLE", "true").env("__GL_SHADER_DISK_CACHE", "0");
         let mut child = Confined::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?))?;
-        let (mut input, mut output) =
-            (child.0.stdin.take().expect("piped"), BufReader::new(child.0.stdout.take().expect("piped")));
-        let ((requests, queued), (answered, answers)) = (channel::<Vec<u8>>(), channel());
+        let mut input = child.0.stdin.take().expect("piped");
+        let mut output = BufReader::new(child.0.stdout.take().expect("piped"));
+        let (requests, queued) = channel::<Vec<u8>>();
+        let (answered, answers) = channel();
         // Pipes cannot time out, so a thread does the waiting. It ends when either side goes away.
         std::thread::spawn(move || {
             queued.iter().try_for_each(|request| {

@@ -71,7 +71,8 @@ fn differences(terms: &Terms, a: TermId, b: TermId) -> Option<Vec<(TermId, TermI
     if a == b {
         return Some(Vec::new());
     }
-    let (left, right) = (&terms[a], &terms[b]);
+    let left = &terms[a];
+    let right = &terms[b];
     let same_operator = match (&left.op, &right.op) {
         (Op::Unary(x, _), Op::Unary(y, _)) => x == y,
         (Op::Binary(x, ..), Op::Binary(y, ..)) => x == y,

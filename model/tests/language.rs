@@ -155,12 +155,14 @@ fn garbled_text_gives_an_error_in_place_or_a_verdict() {
     let mut garble = |text: &str| {
         let mut words = text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_').collect_vec();
         for _ in 0..random.usize(1..3) {
-            let (from, to) = (random.usize(..words.len()), random.usize(..words.len()));
+            let from = random.usize(..words.len());
+            let to = random.usize(..words.len());
             words[to] = random.choice([words[from], words[from], "", "é", "99999999999 ", "-", "["]).unwrap();
         }
         words.concat()
     };
-    let (cfg, mut outcomes) = (SWITCH.parse().unwrap(), [0; 2]);
+    let cfg = SWITCH.parse().unwrap();
+    let mut outcomes = [0; 2];
     for shipped in
         BUILT_IN.iter().cycle().take(std::env::var("FUZZ_ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap()))
     {

@@ -33,7 +33,8 @@ fn each_rule_accepts_one_case_and_rejects_another() {
     );
     for (rule, accepted, rejected, blocks) in rule_cases() {
         let mode = if rule == "reconvergent_predecessors" { Mode::MaximalReconvergence } else { Mode::Shader };
-        let (env, rejected) = (Env { mode, ..Env::default() }, cfg(rejected));
+        let env = Env { mode, ..Env::default() };
+        let rejected = cfg(rejected);
         assert_eq!(Evaluator::new(&book, &cfg(accepted), env).broken(&spirv), [""; 0], "{accepted}");
         let violations = Evaluator::new(&book, &rejected, env).violations(&spirv.rules);
         let found = violations
@@ -109,13 +110,15 @@ fn other_readings_turn_these_verdicts_round() {
 
 #[test]
 fn a_verdict_is_contested_by_just_the_readings_that_differ() {
-    let (judge, mut book) = (Judge::with_readings(), Rulebook::default());
+    let judge = Judge::with_readings();
+    let mut book = Rulebook::default();
     let plausible = BUILT_IN.iter().filter(|shipped| shipped.standing == Standing::Plausible);
     let readings = plausible.map(|shipped| book.built_in(shipped.name).unwrap()).collect_vec();
     let texts = reports().map(|case| case.0).chain(rule_cases().flat_map(|case| [case.1, case.2]));
     let mut contested = 0;
     for (text, mode) in texts.chain(["br 1 | loop(2,1) br 1 | loop(3,2) br 3 | br 2"]).cartesian_product(Mode::ALL) {
-        let (cfg, env) = (cfg(text), Env { mode, ..SPV_1_3 });
+        let cfg = cfg(text);
+        let env = Env { mode, ..SPV_1_3 };
         let judgement = judge.judge(&cfg, env);
         let differing = readings
             .iter()

@@ -9,7 +9,8 @@ impl Program {
     /// A script that runs the program and checks its output; or, if it cannot end, one that runs nothing.
     pub fn amber(&self, target: Target, notes: &str) -> String {
         let notes = notes.lines().map(|line| format!("# {line}\n")).join("");
-        let (cfg, assembly) = (&self.cfg, self.assembly());
+        let cfg = &self.cfg;
+        let assembly = self.assembly();
         let shader = format!(
             "#!amber\n{notes}# {cfg}\n\nSHADER compute shader SPIRV-ASM TARGET_ENV {}\n{assembly}END\n\n",
             target.version()

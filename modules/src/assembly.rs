@@ -25,7 +25,8 @@ pub fn read_assembly(text: &str, within: std::ops::Range<usize>) -> Result<Modul
     };
     let mut reader = Reader::default();
     let mut lifter = Lifter::default();
-    let (mut start, mut operands) = (0, Vec::new());
+    let mut start = 0;
+    let mut operands = Vec::new();
     while start < tokens.len() {
         let has_result = word(start + 1) == "=";
         let opcode = if has_result { start + 2 } else { start };

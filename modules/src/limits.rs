@@ -46,7 +46,8 @@ impl Limit {
 
 /// Depth is counted in layout order: the headers seen whose merge block is still to come.
 fn too_deep(cfg: &Cfg) -> Option<BlockId> {
-    let (mut depth, mut closing) = (0, vec![0; cfg.block_count()]);
+    let mut depth = 0;
+    let mut closing = vec![0; cfg.block_count()];
     cfg.iter().find_map(|(id, block)| {
         depth -= closing[id.index()];
         let merge = block.merge_block().filter(|&merge| merge > id)?;

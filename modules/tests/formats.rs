@@ -230,7 +230,8 @@ fn garbled_input_is_read_or_refused() {
         for _ in 0..std::env::var("FUZZ_ROUNDS").map_or(5000, |rounds| rounds.parse().unwrap()) {
             let mut bytes = clean.clone();
             for _ in 0..random.usize(1..4) {
-                let (from, to) = (random.usize(..clean.len()), random.usize(..bytes.len()));
+                let from = random.usize(..clean.len());
+                let to = random.usize(..bytes.len());
                 match random.u8(..8) {
                     0 => bytes.truncate(to + 1),
                     1 | 2 => bytes[to] = random.u8(..),

@@ -158,7 +158,9 @@ fn marks(subject: &Subject, sites: &[BlockSite], witnesses: &[Witness]) -> Vec<M
 /// The path that refutes a claim of dominance.
 fn bypass(subject: &Subject, claim: &DominanceClaim, witness: &Witness) -> Option<String> {
     let bound = |variable: &str| witness.iter().find(|(name, _)| *name == variable).map(|&(_, block)| block);
-    let (cfg, avoided, other) = (&subject.cfg, bound(&claim.dominator)?, bound(&claim.dominated)?);
+    let cfg = &subject.cfg;
+    let avoided = bound(&claim.dominator)?;
+    let other = bound(&claim.dominated)?;
     let path = match claim.post {
         false => cfg.path_avoiding(BlockId::ENTRY, avoided, |block| block == other)?,
         true => cfg.path_avoiding(other, avoided, |block| cfg[block].labels().is_empty())?,

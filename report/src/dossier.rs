@@ -30,7 +30,8 @@ impl<'a> Dossier<'a> {
         query: &Query,
         draw: impl FnOnce(&Witness) -> Option<String>,
     ) -> Result<Self, EmitError> {
-        let (witness, Setting { target, mode }) = (&finding.witness, finding.witness.setting);
+        let witness = &finding.witness;
+        let Setting { target, mode } = finding.witness.setting;
         let program = witness.recipe().map(|recipe| recipe.program(target, mode)).transpose()?;
         let (assembly, binary, cfg) = match &program {
             Some(program) => (program.assembly(), bytes_of(&program.words), program.cfg.clone()),
@@ -97,7 +98,8 @@ impl<'a> Dossier<'a> {
         let Witness { cfg, broken, setting, .. } = &self.finding.witness;
         let words = self.name.split('-').skip(2).map(|word| word[..1].to_uppercase() + &word[1..]);
         let (suffix, check) = if broken.is_empty() { ("Good", "EXPECT_EQ") } else { ("Bad", "EXPECT_NE") };
-        let (name, env) = (words.into_iter().join(""), env_constant(setting.target));
+        let name = words.into_iter().join("");
+        let env = env_constant(setting.target);
         let text = self.assembly.lines().filter(|line| !line.starts_with(';')).join("\n");
         format!(
             "// {cfg}\nTEST_F(ValidateCFG, Cfg{}{name}{suffix}) {{\n  const std::string text = R\"(\n{text}\n)\";\n\n  \

@@ -78,10 +78,9 @@ pub fn text(finding: &Finding, is_new: bool) -> String {
 
 /// A shell command that shows the finding again.
 pub fn reproduction(Finding { cause, witness, .. }: &Finding, query: &Query) -> String {
-    let (argument, setting) = (
-        query.tools.iter().find(|(name, _)| *name == cause.tool).and_then(|(_, argument)| argument.as_deref()),
-        witness.setting,
-    );
+    let argument =
+        query.tools.iter().find(|(name, _)| *name == cause.tool).and_then(|(_, argument)| argument.as_deref());
+    let setting = witness.setting;
     let mut words = vec![query.command.clone(), "-".into()];
     let mut option =
         |name: &str, value: Option<String>| words.extend(value.into_iter().flat_map(|value| [name.into(), value]));
@@ -136,7 +135,8 @@ pub fn coverage(coverage: &[Coverage], command: &str) -> String {
 
 /// `shown` is how many findings stand beside it.
 pub fn summary(survey: &Survey, shown: usize, query: &Query, shard: Shard) -> String {
-    let (kinds, tried) = (counted(shown, "kind"), survey.cases(true));
+    let kinds = counted(shown, "kind");
+    let tried = survey.cases(true);
     let tools = query.tools.iter().map(|(name, _)| name).join(" or ");
     let found = match &*query.command {
         "test" => format!("{kinds} of failure of {tools}, in {}", counted(tried, "trial")),

@@ -8,7 +8,8 @@ use spirv_bmc_modules::{BlockSite, Subject};
 
 pub fn listing(subject: &Subject) -> (Source, Vec<BlockSite>) {
     let name = |block| subject.block_name(block);
-    let (mut text, mut sites) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut sites = Vec::new();
     for (id, block) in subject.cfg.iter() {
         let merge = match block.merge {
             Merge::None => String::new(),

@@ -76,10 +76,12 @@ impl Drawing {
             // No edge comes in above the entry block, so the layout has left no room for titles there.
             let room =
                 around_entry.iter().position(|&own| own == index).map_or(0.0, |inner| LINE_HEIGHT * (inner + 1) as f64);
-            let (Point { x, y }, Size { width, height }) = (layout.nodes[index].center, layout.nodes[index].size);
+            let Point { x, y } = layout.nodes[index].center;
+            let Size { width, height } = layout.nodes[index].size;
             let size = svg::Size::new(width, height + room);
             let title = from_left(text(&frame.title, 11.0, 11.0 - size.h / 2.0).color("#5b6577"), 6.0 - size.w / 2.0);
-            let (fill, stroke) = (Some(frame.fill.into()), Some(Stroke::new("#aab2c0", 1.0)));
+            let fill = Some(frame.fill.into());
+            let stroke = Some(Stroke::new("#aab2c0", 1.0));
             scene.nodes.push(SceneNode {
                 rect: svg::Rect::from_center(Point::new(x, y - room / 2.0), size),
                 shape,
@@ -94,7 +96,8 @@ impl Drawing {
             let content = [text(&node.name, 13.0, -7.0).weight(700.0), text(&node.detail, 11.0, 9.0)]
                 .map(NodeContent::Text)
                 .into();
-            let (fill, stroke) = (Some(fill.into()), Some(Stroke::new(outline, if node.offends { 2.5 } else { 1.25 })));
+            let fill = Some(fill.into());
+            let stroke = Some(Stroke::new(outline, if node.offends { 2.5 } else { 1.25 }));
             scene.nodes.push(SceneNode {
                 rect: rect(self.frames.len() + index),
                 shape,
@@ -123,7 +126,8 @@ impl Drawing {
 
         let measurer = svg::HeuristicMeasurer::new();
         let bounds = scene.bounds(&measurer);
-        let (left, mut y) = (bounds.max_x() - bounds.size().w, bounds.max_y() + 8.0);
+        let left = bounds.max_x() - bounds.size().w;
+        let mut y = bounds.max_y() + 8.0;
         let key = [(EdgeKind::Branch, "branch"), (EdgeKind::Merge, "merge"), (EdgeKind::Continue, "continue")];
         let key = key
             .into_iter()

@@ -15,7 +15,8 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 pub fn difference(difference: &Difference, subject: &Subject, sets: [&str; 2], verdicts: &[(&str, Verdict)]) -> String {
-    let (allowing, forbidding) = (sets[difference.valid_in], sets[1 - difference.valid_in]);
+    let allowing = sets[difference.valid_in];
+    let forbidding = sets[1 - difference.valid_in];
     let shown = if subject.file.is_empty() { difference.cfg.notation() } else { location(subject) };
     let mut out =
         format!("valid in {allowing}, but breaks {} in {forbidding}\n  {shown}\n", difference.separated_by.join(", "));

@@ -61,7 +61,8 @@ impl Search {
     ) -> Result<Option<(Vec<&'r Rule>, Cfg)>, Stopped> {
         let mut oracle = Oracle { search: self, book, question, rules: others, solvers: Vec::new() };
         let Ok(mut witness) = oracle.ask(&[])? else { return Ok(None) };
-        let (mut kept, mut broken) = (Vec::new(), Vec::new());
+        let mut kept = Vec::new();
+        let mut broken = Vec::new();
         for (place, &rule) in others.iter().enumerate() {
             kept.push(place);
             if !Evaluator::new(book, &witness, self.scope.env).holds(rule.formula) {
@@ -82,7 +83,8 @@ impl Search {
         mut report: impl FnMut(&'r Rule, Standing<'r>),
     ) -> Result<(), Stopped> {
         let tasks = rules.rules.iter().map(|rule| (rule, Question::breaking(book, &[rule])));
-        let (tasks, book) = (tasks.collect_vec(), &*book);
+        let tasks = tasks.collect_vec();
+        let book = &*book;
         parallel::each(
             self,
             tasks,

@@ -81,7 +81,8 @@ impl Search {
             Problem::new(book, goals.question, Extras::Formulas(&[&open, goals.seldom_broken].concat()), size, self)?;
         let (bits, withheld) = problem.extras.split_at(open.len());
         let mut models = Models::new(&problem, Workload::Deciding, self);
-        let (mut open, mut cfgs) = (open.into_iter().zip(bits).collect_vec(), Vec::new());
+        let mut open = open.into_iter().zip(bits).collect_vec();
+        let mut cfgs = Vec::new();
         let demands = [goals.question.demands(), goals.seldom_broken].concat();
         while let Some(&(goal, &bit)) = open.last() {
             let assumed = [models.extra(bit)];

@@ -70,7 +70,8 @@ impl Search {
         consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Stopped> {
         let deliver = |search: &Search, cube: &Cube, outlet: &Outlet<Vec<T>>, find: &mut dyn FnMut(&mut Emit) -> _| {
-            let (mut batch, mut due) = (Vec::new(), Instant::now());
+            let mut batch = Vec::new();
+            let mut due = Instant::now();
             let mut emit = |answer: Option<&[Input]>| {
                 match answer {
                     Some(inputs) if !cube.is_dealt && !search.shard.holds(problem.space.graph(inputs)) => {}
@@ -88,7 +89,8 @@ impl Search {
         };
         match Cut::of(problem, self) {
             Cut::Whole(ref cube) if self.jobs > 1 && !cube::is_plain(problem, self) => {
-                let (halves, deliver) = (Halves::new(problem, cube), &deliver);
+                let halves = Halves::new(problem, cube);
+                let deliver = &deliver;
                 let worker = || {
                     let mut sift = halves.sifter();
                     move |search: &Search, pairs, outlet: &Outlet<_>| {

@@ -23,10 +23,8 @@ impl Search {
         let env = envs.find(|&env| Evaluator::new(book, &any_cfg, env).holds(rule.condition)).unwrap_or(self.scope.env);
         let search = Search { scope: Scope { env, ..self.scope.clone() }, ..self.clone() };
 
-        let (broken, others) = (
-            Question::breaking(book, &[rule]),
-            rules.rules.iter().filter(|other| other.name != rule.name).collect_vec(),
-        );
+        let broken = Question::breaking(book, &[rule]);
+        let others = rules.rules.iter().filter(|other| other.name != rule.name).collect_vec();
         let mut failing = None;
         if let Some((companions, _)) = search.forced_companions(book, &broken, &others)? {
             let names = companions.iter().chain([&rule]).map(|rule| &*rule.name).collect_vec();

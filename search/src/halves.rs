@@ -37,8 +37,10 @@ pub struct Halves<'a> {
 
 impl<'a> Halves<'a> {
     pub fn new(problem: &Problem, cube: &'a Cube) -> Self {
-        let (space, mut rest) = (problem.space, problem.within(cube));
-        let (middle, outline) = (cube.blocks.midpoint(space.size.blocks), space.outline(&mut rest.circuit));
+        let space = problem.space;
+        let mut rest = problem.within(cube);
+        let middle = cube.blocks.midpoint(space.size.blocks);
+        let outline = space.outline(&mut rest.circuit);
         let inputs = [cube.blocks..middle, middle..space.size.blocks].map(|blocks| space.inputs_of(blocks));
         Halves { cube, rest: Arc::new(rest), outline, inputs }
     }
@@ -52,7 +54,8 @@ impl<'a> Halves<'a> {
         });
         models.add_clause(&[halves[0].is_new, halves[1].is_new]);
 
-        let (mut calls, mut exhausted) = (1, false);
+        let mut calls = 1;
+        let mut exhausted = false;
         while !exhausted {
             let [old_fronts, old_backs] = halves.each_ref().map(|half| half.known.len());
             for _ in 0..calls {

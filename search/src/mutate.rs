@@ -19,8 +19,10 @@ pub fn mutant(cfg: &Cfg, switch_targets: usize, random: &mut Rng) -> Cfg {
 /// A CFG of as many blocks that differs in one or two of them.
 pub(crate) fn changed(cfg: &Cfg, switch_targets: usize, random: &mut Rng) -> Option<Cfg> {
     let mut blocks = cfg.blocks().to_vec();
-    let (at, count) = (random.usize(..blocks.len()), blocks.len());
-    let (own, old) = (BlockId::from_index(at), &cfg.blocks()[at]);
+    let at = random.usize(..blocks.len());
+    let count = blocks.len();
+    let own = BlockId::from_index(at);
+    let old = &cfg.blocks()[at];
     // Mostly a block that this one names already, or that an earlier header does.
     let named = |random: &mut Rng| {
         let nearby = match random.u8(..4) {

@@ -37,7 +37,8 @@ const EDITS: [Edit; 8] = [
 /// A CFG that is still `interesting`, and that no single edit makes simpler without losing that.
 /// `cfg` itself must be interesting.
 pub fn reduce<E>(cfg: Cfg, mut interesting: impl FnMut(&Cfg) -> Result<bool, E>) -> Result<Cfg, E> {
-    let (mut best, mut tried) = (cfg, FxHashSet::default());
+    let mut best = cfg;
+    let mut tried = FxHashSet::default();
     let mut attempt = |best: &mut Cfg, candidate: Cfg| {
         let mut reachable = candidate.reachable_blocks();
         reachable.sort();

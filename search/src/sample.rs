@@ -78,7 +78,8 @@ impl Search {
     }
 
     fn sample_whole(&self, book: &Rulebook, question: &Question, sampling: Sampling) -> Result<Sample, Stopped> {
-        let (mut strata, mut random) = (Vec::<Stratum>::new(), Rng::with_seed(sampling.seed));
+        let mut strata = Vec::<Stratum>::new();
+        let mut random = Rng::with_seed(sampling.seed);
         for size in self.scope.sizes() {
             strata.push(if size.blocks >= WALK_FROM && question.allows_any_valid_layout(book) {
                 match self.first_answers(book, question, size, sampling.count)? {
@@ -119,7 +120,8 @@ impl Search {
         let cheap = problem.space.size.blocks <= 6 && !problem.space.free_layout;
         let most =
             sampling.count.max(sampling.uniform_up_to.min(if cheap { usize::MAX } else { 2 * sampling.count + 1 }));
-        let (mut lowest, mut population) = (BinaryHeap::new(), 0);
+        let mut lowest = BinaryHeap::new();
+        let mut population = 0;
         let rank = |found: Found| {
             let inputs = found.inputs.to_vec();
             (mix(sampling.seed, &inputs), inputs)
@@ -146,10 +148,11 @@ impl Search {
     fn spread(&self, problem: &Arc<Problem>, count: usize, seed: u64) -> Result<Vec<Vec<Input>>, Stopped> {
         let space = problem.space;
         let graph = |inputs: &[Input]| space.graph(inputs).to_vec();
-        let (mut drawn, mut graphs) = (Vec::new(), FxHashSet::default());
+        let mut drawn = Vec::new();
+        let mut graphs = FxHashSet::default();
         while drawn.len() < count {
-            let (earlier, missing) =
-                (drawn.iter().map(|inputs: &Vec<_>| graph(inputs)).collect_vec(), count - drawn.len());
+            let earlier = drawn.iter().map(|inputs: &Vec<_>| graph(inputs)).collect_vec();
+            let missing = count - drawn.len();
             let draw = |search: &Search, first: usize| {
                 let mut random =
                     Rng::with_seed(mix(seed, (space.size.blocks, space.size.unreachable, earlier.len(), first)));

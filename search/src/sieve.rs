@@ -41,9 +41,11 @@ pub struct Sieve<'a> {
 impl<'a> Sieve<'a> {
     /// `rest` is the problem within the cube, and `outline` what each input means in an outline.
     pub fn new(rest: &'a Problem, outline: &[Option<Bit>], cube: &'a Cube) -> Sieve<'a> {
-        let (open, mut exact) = (rest.space.inputs_of(cube.blocks..rest.space.size.blocks), Workspace::default());
+        let open = rest.space.inputs_of(cube.blocks..rest.space.size.blocks);
+        let mut exact = Workspace::default();
         Program::new(&rest.circuit).specialize(&[], &open, &mut exact);
-        let (coarse, mut unspecialized) = (Program::new(&rest.circuit.coarsened(outline)), Workspace::default());
+        let coarse = Program::new(&rest.circuit.coarsened(outline));
+        let mut unspecialized = Workspace::default();
         coarse.specialize(&[], &open, &mut unspecialized);
         Sieve {
             rest,
@@ -61,8 +63,10 @@ impl<'a> Sieve<'a> {
         // The shorter list is taken one by one.
         sides.sort_by_key(|(outlines, _)| outlines.len());
         let [(singles, _), (many, open)] = sides;
-        let (lanes, mut work) = (Lanes::new(open.clone(), many.iter().map(|outline| &**outline)), Workspace::default());
-        let (mut blocks, mut spelled) = (Vec::new(), self.cube.fixed.clone());
+        let lanes = Lanes::new(open.clone(), many.iter().map(|outline| &**outline));
+        let mut work = Workspace::default();
+        let mut blocks = Vec::new();
+        let mut spelled = self.cube.fixed.clone();
         for single in singles {
             let passing = if many.len() < SPECIALIZE_FROM {
                 self.unspecialized.passing_beside(single, &lanes)
@@ -92,11 +96,13 @@ impl<'a> Sieve<'a> {
 
     /// The spellings of one block's outline, less those that fail whatever the other blocks are.
     fn spellings(&self, outline: &[Input]) -> Vec<Vec<Input>> {
-        let (block, all) = (self.rest.space.block_of(outline[0]), self.rest.space.spellings(outline));
+        let block = self.rest.space.block_of(outline[0]);
+        let all = self.rest.space.spellings(outline);
         if all.len() <= 2 {
             return all;
         }
-        let (own, mut work) = (self.rest.space.inputs_of(block..block + 1), Workspace::default());
+        let own = self.rest.space.inputs_of(block..block + 1);
+        let mut work = Workspace::default();
         let local = self.local[block].get_or_init(|| {
             let known = (0..own.end).map(|input| own.contains(&input).then(|| Input(input as u32).bit()));
             Program::new(&self.rest.circuit.coarsened(&known.collect::<Vec<_>>()))

@@ -29,7 +29,8 @@ impl Search {
         size: Size,
         most: usize,
     ) -> Result<(Vec<Cfg>, bool), Stopped> {
-        let (search, mut found) = (Search { ordered: true, ..self.clone() }, Vec::new());
+        let search = Search { ordered: true, ..self.clone() };
+        let mut found = Vec::new();
         let flow = search.enumerate_sizes(
             book,
             question,
@@ -57,7 +58,8 @@ impl Search {
         let walks =
             (0..count.div_ceil(WALK) + 1).filter_map(|_| Some((random.choice(&starts)?, random.fork()))).collect();
         let one_walk = |search: &Search, (start, mut random): (&Cfg, Rng)| {
-            let (mut cfg, reachable) = (start.clone(), start.reachable_blocks().len());
+            let mut cfg = start.clone();
+            let reachable = start.reachable_blocks().len();
             let samples = (0..WARM_UP + WALK.min(count)).map(|_| {
                 search.stop.check()?;
                 for _ in 0..TRIES_PER_BLOCK * cfg.block_count() {

@@ -36,7 +36,8 @@ fn brute_force(
     switch_targets: usize,
     unreachable: usize,
 ) -> BTreeMap<String, BTreeSet<Cfg>> {
-    let (spirv, env) = (book.spirv(), Env::default());
+    let spirv = book.spirv();
+    let env = Env::default();
     let (order, others): (Vec<_>, Vec<_>) = spirv.rules.iter().partition(|rule| rule.name == "block_order");
     // What a block breaks of these it breaks in any company, so two such faults rule a graph out early.
     let local = ["entry_not_targeted", "merge_matches_terminator", "distinct_labels", "continue_is_not_merge"];
@@ -70,7 +71,8 @@ fn brute_force(
 
 fn assert_enumeration_is_brute_force(blocks: usize, switch_targets: usize, unreachable: usize) {
     let mut book = Rulebook::default();
-    let (spirv, mut expected) = (book.spirv(), brute_force(&mut book, blocks, switch_targets, unreachable));
+    let spirv = book.spirv();
+    let mut expected = brute_force(&mut book, blocks, switch_targets, unreachable);
     assert!(expected.contains_key(""));
     for class in spirv.rules.iter().map(|rule| &*rule.name).chain([""]) {
         let question = Question::violating(&mut book, &spirv, &[class]);
@@ -184,7 +186,8 @@ fn random_text(sort: char, depth: usize, variables: usize, random: &mut Rng) -> 
         }
         _ => "Q.rest;Q.butlast;Q.subseq[I, I];Q :> S;S.branch",
     };
-    let (form, below) = (random.choice(forms.split(';').collect_vec()).unwrap(), depth.saturating_sub(1));
+    let form = random.choice(forms.split(';').collect_vec()).unwrap();
+    let below = depth.saturating_sub(1);
     let pieces = form
         .chars()
         .chunk_by(|c| c.is_alphanumeric() || *c == '_')
@@ -204,7 +207,8 @@ fn random_text(sort: char, depth: usize, variables: usize, random: &mut Rng) -> 
 
 #[test]
 fn the_engines_agree_on_random_formulas() {
-    let (mut random, mut contingent) = (Rng::with_seed(3), 0);
+    let mut random = Rng::with_seed(3);
+    let mut contingent = 0;
     let mut book = Rulebook::default();
     let spirv = book.spirv();
     for seed in 0..std::env::var("FUZZ_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap()) {

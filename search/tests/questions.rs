@@ -53,7 +53,8 @@ fn an_equivalence_is_certified_and_a_stop_claims_nothing() {
 #[test]
 fn audit_gives_lone_witnesses_and_minimal_implications() {
     let mut book = Rulebook::default();
-    let (spirv, search) = (book.spirv(), search(1..=5, 3, 0));
+    let spirv = book.spirv();
+    let search = search(1..=5, 3, 0);
     let mut standings = Vec::new();
     search.audit(&mut book, &spirv, |rule, standing| standings.push((rule, standing))).unwrap();
     assert_eq!(standings.len(), spirv.rules.len());
@@ -111,7 +112,8 @@ fn samples_and_ordered_results_do_not_depend_on_threads() {
 #[test]
 fn a_sample_has_each_kind_of_block_about_as_often_as_its_population() {
     let mut book = Rulebook::default();
-    let (valid, search) = (ask(&mut book, "Valid"), search(6..=6, 2, 0));
+    let valid = ask(&mut book, "Valid");
+    let search = search(6..=6, 2, 0);
     let shares = |cfgs: &[Cfg]| {
         let kind = |block: &spirv_bmc_model::Block| {
             (std::mem::discriminant(&block.merge), block.ends_in_switch(), block.labels().len())

@@ -12,7 +12,9 @@ use crate::common::Folder;
 
 pub fn rust_api() {
     println!("| Rust API, for each valid CFG | 4 blocks | 6 blocks |\n|---|---|---|");
-    let (variants, (mut book, env)) = (Variant::all().collect_vec(), (Rulebook::default(), Env::default()));
+    let variants = Variant::all().collect_vec();
+    let mut book = Rulebook::default();
+    let env = Env::default();
     let spirv = book.spirv();
     let flesh = |cfg: Cfg| {
         Recipe { variant: variants[cfg.size().1 * 7 % variants.len()], cfg, seed: 0 }
@@ -28,10 +30,8 @@ pub fn rust_api() {
     ];
     for (name, job) in jobs {
         let rates = [4, 6].map(|blocks| {
-            let (start, search) = (
-                Instant::now(),
-                Search::over(Scope { blocks: blocks..=blocks, switch_targets: 2, ..Scope::default() }),
-            );
+            let start = Instant::now();
+            let search = Search::over(Scope { blocks: blocks..=blocks, switch_targets: 2, ..Scope::default() });
             format!("{:.0} a second", search.for_each_valid(job).unwrap() as f64 / start.elapsed().as_secs_f64())
         });
         println!("| {name} | {} |", rates.join(" | "));

@@ -34,9 +34,11 @@ struct Measured {
 }
 
 fn measure(command: &mut Command) -> Measured {
-    let (start, mut measured) = (Instant::now(), Measured::default());
+    let start = Instant::now();
+    let mut measured = Measured::default();
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let (mut output, mut line) = (BufReader::with_capacity(1 << 16, child.stdout.take().unwrap()), String::new());
+    let mut output = BufReader::with_capacity(1 << 16, child.stdout.take().unwrap());
+    let mut line = String::new();
     while output.read_line(&mut line).unwrap() > 0 {
         measured.lines += 1;
         match measured.lines {
@@ -141,10 +143,13 @@ fn shapes() -> Vec<(&'static str, String)> {
 
 fn against_spirv_val() {
     println!("| Input | check | Memory | spirv-val | Ratio |\n|---|---|---|---|---|");
-    let (folder, validator) = (Folder::new(), from_env("SPIRV_TOOLS").join("bin/spirv-val"));
+    let folder = Folder::new();
+    let validator = from_env("SPIRV_TOOLS").join("bin/spirv-val");
     // The two take turns for a second or two, and the medians are compared.
     let compare = |name: &str, input: &Path, modules: &[PathBuf]| {
-        let (start, mut ours, mut theirs) = (Instant::now(), Vec::new(), Vec::new());
+        let start = Instant::now();
+        let mut ours = Vec::new();
+        let mut theirs = Vec::new();
         while start.elapsed().as_secs() < 2 {
             ours.push(measure(Command::new(PROGRAM).arg("check").arg(input)));
             theirs.push(modules.iter().map(|module| measure(Command::new(&validator).arg(module)).seconds).sum());
@@ -152,8 +157,9 @@ fn against_spirv_val() {
         assert!(ours[0].text.contains(": valid") && !ours[0].text.contains(": invalid,"));
         let median =
             |times: Vec<f64>| 1000.0 * times.iter().copied().sorted_by(f64::total_cmp).nth(times.len() / 2).unwrap();
-        let (megabytes, ours, theirs) =
-            (ours[0].megabytes, median(ours.iter().map(|run| run.seconds).collect()), median(theirs));
+        let megabytes = ours[0].megabytes;
+        let ours = median(ours.iter().map(|run| run.seconds).collect());
+        let theirs = median(theirs);
         let peer = if modules.is_empty() { " | ".into() } else { format!("{theirs:.1} ms | {:.2}", theirs / ours) };
         println!("| {name} | {ours:.1} ms | {megabytes} MB | {peer} |");
     };
@@ -171,16 +177,14 @@ fn against_spirv_val() {
 
 /// The validator alone gets ready-made modules, in as many worker processes as `crosscheck` has.
 fn against_the_validator_alone() {
-    let (search, modules) =
-        (Search::over(Scope { blocks: 6..=6, switch_targets: 2, ..Scope::default() }), Mutex::new(Vec::new()));
+    let search = Search::over(Scope { blocks: 6..=6, switch_targets: 2, ..Scope::default() });
+    let modules = Mutex::new(Vec::new());
     let skeleton = |cfg| Skeleton::new(&cfg, Target::default(), Mode::Shader).unwrap().words();
     let count = search.for_each_valid(|cfg| modules.lock().unwrap().push(skeleton(cfg))).unwrap();
-    let (modules, library) =
-        (modules.into_inner().unwrap(), from_env("SPIRV_TOOLS").join("lib/libSPIRV-Tools-shared.so"));
-    let (validator, start) = (
-        Validator::open(Some(&library), PROGRAM.as_ref(), Setting::default(), Validator::PATIENCE).unwrap(),
-        Instant::now(),
-    );
+    let modules = modules.into_inner().unwrap();
+    let library = from_env("SPIRV_TOOLS").join("lib/libSPIRV-Tools-shared.so");
+    let validator = Validator::open(Some(&library), PROGRAM.as_ref(), Setting::default(), Validator::PATIENCE).unwrap();
+    let start = Instant::now();
     std::thread::scope(|threads| {
         for own in modules.chunks(count.div_ceil(search.jobs)) {
             threads.spawn(|| {

@@ -62,7 +62,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             sink.put(&shown)
         })?;
     sink.finish_after(&tally)?;
-    let (valid, omissions) = (tally.subjects - invalid, tally.omissions());
+    let valid = tally.subjects - invalid;
+    let omissions = tally.omissions();
     terminal::say(format!(
         "checked {}: {valid} valid, {invalid} invalid{omissions}. Only control flow is judged.",
         tally.describe()

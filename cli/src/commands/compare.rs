@@ -77,7 +77,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let mut book = Rulebook::default();
     let sets = [&load_rules(&mut book, &arguments.a)?, &load_rules(&mut book, &arguments.b)?];
     let writer = Writer::new(arguments.output.format(arguments.format, Format::Svg, Format::Text), arguments.scope.env);
-    let (sink, also_print) = (arguments.output.sink(writer.format)?, arguments.output.output.is_some());
+    let sink = arguments.output.sink(writer.format)?;
+    let also_print = arguments.output.output.is_some();
     let reporter = Reporter { sets, names: [&arguments.a, &arguments.b], writer, sink, also_print };
     if arguments.on.is_empty() {
         by_search(&arguments, &mut book, reporter)

@@ -82,8 +82,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let rules = load_rules(&mut book, &arguments.rules.rules)?;
     let search =
         Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)? };
-    let (publisher, first) = (arguments.findings.publisher(search.shard)?, arguments.scope.env.setting()?);
-    let (mut given, mut own_settings) = (Vec::new(), Vec::new());
+    let publisher = arguments.findings.publisher(search.shard)?;
+    let first = arguments.scope.env.setting()?;
+    let mut given = Vec::new();
+    let mut own_settings = Vec::new();
     let take = |subject: Subject| {
         inputs::refuse_if_too_deep(&subject)?;
         let setting = Setting { target: arguments.scope.env.target(subject.env), mode: subject.env.mode };
@@ -127,8 +129,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     } else {
         own_settings.into_iter().unique_by(|setting| setting.env()).collect()
     };
-    let (mut survey, progress) =
-        (Survey { lacks_input: read.status() != Status::Done, ..Survey::default() }, terminal::progress("CFGs"));
+    let mut survey = Survey { lacks_input: read.status() != Status::Done, ..Survey::default() };
+    let progress = terminal::progress("CFGs");
     for setting in settings {
         let validators = match arguments.validators.open(setting, arguments.patience) {
             Err(error) if is_optional(setting, &arguments) => {
@@ -157,7 +159,8 @@ fn is_optional(setting: Setting, arguments: &Arguments) -> bool {
 }
 
 fn describe_scope(arguments: &Arguments, scope: &Scope, read: &inputs::Tally) -> String {
-    let (target, env) = (arguments.scope.env.target_env.unwrap_or_default(), scope.env);
+    let target = arguments.scope.env.target_env.unwrap_or_default();
+    let env = scope.env;
     let settings = if arguments.all_envs {
         "all environments".into()
     } else if !arguments.paths.is_empty() {

@@ -147,7 +147,8 @@ fn produce(
     let mut writer =
         Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.scope.env);
     (writer.variant, writer.seed) = (arguments.variant, arguments.seed);
-    let (env, mut sink) = (search.scope.env, arguments.output.sink(writer.format)?);
+    let env = search.scope.env;
+    let mut sink = arguments.output.sink(writer.format)?;
     let render = |cfg: Cfg| {
         let subject = Subject::bare(cfg, env);
         let evaluator = || Evaluator::new(book, &subject.cfg, env);

@@ -38,7 +38,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         ensure!(arguments.findings.is_only_output(), "CFGs keep their format, and have no baseline");
         return join_cfgs(&arguments, &parts, Format::from_str(format, true).map_err(|why| anyhow!(why))?);
     }
-    let (publisher, mut whole) = (arguments.findings.publisher(Shard::WHOLE)?, Survey::default());
+    let publisher = arguments.findings.publisher(Shard::WHOLE)?;
+    let mut whole = Survey::default();
     for (_, results) in parts {
         if let Found::Survey(survey) = results.found {
             whole.absorb(survey);
@@ -109,7 +110,8 @@ fn join_cfgs(arguments: &Arguments, parts: &[(&Path, Results)], format: Format) 
         format.name()
     );
     for (part, results) in parts {
-        let (mut count, mut digest) = (0, 0);
+        let mut count = 0;
+        let mut digest = 0;
         each_result(part, results, format, |result| {
             (count, digest) = (count + 1, output::digest(digest, result));
             Ok(())
@@ -122,7 +124,8 @@ fn join_cfgs(arguments: &Arguments, parts: &[(&Path, Results)], format: Format) 
     }
     let mut sink = arguments.findings.output.sink(format)?;
     parts.iter().try_for_each(|(part, results)| each_result(part, results, format, |result| sink.put(result)))?;
-    let (written, query) = (sink.written, &parts[0].1.query);
+    let written = sink.written;
+    let query = &parts[0].1.query;
     sink.finish()?;
     terminal::say(format!(
         "{} from {}: {} under {}, within {}",

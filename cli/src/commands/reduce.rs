@@ -71,7 +71,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let subject = Subject::bare(cfg, original.env);
     sink.put(&writer.write(&subject, &Evaluator::new(&book, &subject.cfg, subject.env).violations(&rules.rules))?)?;
     sink.finish()?;
-    let (before, after) = (original.cfg.block_count(), counted(subject.cfg.block_count(), "block"));
+    let before = original.cfg.block_count();
+    let after = counted(subject.cfg.block_count(), "block");
     terminal::say(format!("reduced from {before} to {after} ({}); it still {kept}", subject.env));
     if stop.is_raised() {
         terminal::say("stopped early, so it may shrink further");
@@ -88,7 +89,9 @@ fn shrink(
     subject: &Subject,
     stop: &Stop,
 ) -> Result<Option<(Cfg, String)>> {
-    let (original, env, target) = (&subject.cfg, subject.env, arguments.env.target(subject.env));
+    let original = &subject.cfg;
+    let env = subject.env;
+    let target = arguments.env.target(subject.env);
     let broken = |cfg: &Cfg| Evaluator::new(book, cfg, env).broken(rules);
     let at_first = broken(original);
     let progress = terminal::progress("candidates");

@@ -51,8 +51,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         if !arguments.chosen.is_empty() && !arguments.chosen.iter().any(|name| is_called(place, name)) {
             continue;
         }
-        let (blocks, switch_targets) = (*command.blocks.end(), command.labels.saturating_sub(1));
-        let (most_blocks, most_labels) = (Scope::MAX_BLOCKS, Scope::MAX_SWITCH_TARGETS + 1);
+        let blocks = *command.blocks.end();
+        let switch_targets = command.labels.saturating_sub(1);
+        let most_blocks = Scope::MAX_BLOCKS;
+        let most_labels = Scope::MAX_SWITCH_TARGETS + 1;
         ensure!(
             blocks <= most_blocks && command.labels <= most_labels,
             "{}: a scope has at most {most_blocks} Block and {most_labels} seq",

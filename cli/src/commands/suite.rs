@@ -46,8 +46,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let (mut book, setting) = (Rulebook::default(), Suite::setting());
-    let (features, spirv) = (Feature::all(&mut book), book.spirv());
+    let mut book = Rulebook::default();
+    let setting = Suite::setting();
+    let features = Feature::all(&mut book);
+    let spirv = book.spirv();
     let search = arguments.solver.search(Scope { env: setting.env(), ..arguments.bounds.scope(DEFAULT_BLOCKS) })?;
     let least = *search.scope.blocks.start();
     anyhow::ensure!(
@@ -62,7 +64,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         output::print(&features.iter().zip(covers).map(line).join(""))
     };
 
-    let (mut in_corpus, mut invalid) = (BTreeSet::new(), 0);
+    let mut in_corpus = BTreeSet::new();
+    let mut invalid = 0;
     let present = |subject: Subject| {
         inputs::refuse_if_too_deep(&subject)?;
         let is_valid = Evaluator::new(&book, &subject.cfg, subject.env).is_valid(&spirv);
@@ -94,7 +97,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let Some(folder) = &arguments.output else { return Ok(read.status()) };
 
     output::draft(&folder.join(suite::MANIFEST), arguments.force)?;
-    let (validator, progress) = (arguments.validators.open_one(setting)?, terminal::progress(""));
+    let validator = arguments.validators.open_one(setting)?;
+    let progress = terminal::progress("");
     let starting = |blocks| progress.set_message(counted(blocks, "block"));
     let chosen = Chooser {
         features: &features,

@@ -59,7 +59,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let rules = load_rules(&mut book, &arguments.rules.rules)?;
     let search =
         Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)? };
-    let (publisher, setting) = (arguments.findings.publisher(search.shard)?, arguments.scope.env.program_setting()?);
+    let publisher = arguments.findings.publisher(search.shard)?;
+    let setting = arguments.scope.env.program_setting()?;
     let validator = arguments.validators.open_one(setting)?;
     let host = std::env::current_exe()?;
     let tools: Vec<_> = arguments
@@ -95,7 +96,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     query.tools =
         tools.iter().map(|tool| tool.name.clone()).zip(arguments.tools.iter().unique().cloned().map(Some)).collect();
 
-    let (readings, progress) = (book.plausible_readings(), terminal::progress("programs"));
+    let readings = book.plausible_readings();
+    let progress = terminal::progress("programs");
     let produce = |search: &Search, submit: &dyn Fn(Test)| {
         let take = |cfgs: Vec<Cfg>| {
             cfgs.into_iter().for_each(|cfg| submit(Test::one_of(cfg, &variants, arguments.seed)));
@@ -136,7 +138,8 @@ fn read(
         suites.is_empty() || arguments.variants.is_empty() && arguments.seed == 0,
         "a suite is run as it was stored, with no other variant or seed"
     );
-    let (mut tests, mut status) = (Vec::new(), Status::Done);
+    let mut tests = Vec::new();
+    let mut status = Status::Done;
     for stored in suites.iter().flat_map(|suite| suites::read(suite, setting).unwrap_or_else(|error| vec![Err(error)]))
     {
         match stored {
@@ -150,7 +153,8 @@ fn read(
     let stored = (!suites.is_empty()).then(|| format!("{} of a suite", counted(tests.len(), "test")));
     let take = |subject: Subject| {
         inputs::refuse_if_too_deep(&subject)?;
-        let (cfg, place) = (subject.cfg.clone(), spirv_bmc_report::location(&subject));
+        let cfg = subject.cfg.clone();
+        let place = spirv_bmc_report::location(&subject);
         let broken = Evaluator::new(book, &cfg, setting.env()).broken(rules);
         ensure!(broken.is_empty(), "{place}: a test must be valid, and this breaks {}", broken.join(", "));
         Recipe { cfg: cfg.clone(), variant: Variant::default(), seed: 0 }

@@ -48,7 +48,8 @@ impl Folder {
 
     /// With `./validator.so` and `./compiler`, which are built from `stand_in.cpp`.
     pub fn with_stand_ins() -> Folder {
-        let (folder, source) = (Folder::new(), repository().join("cli/tests/common/stand_in.cpp"));
+        let folder = Folder::new();
+        let source = repository().join("cli/tests/common/stand_in.cpp");
         let compile = format!("c++ -std=c++17 '{}'", source.display());
         folder.run(&format!("{compile} -fPIC -shared -o validator.so && {compile} -o compiler")).expect(0, "");
         folder

@@ -15,7 +15,8 @@ impl Space {
     /// The blocks that these true inputs spell, in canonical numbering. The inputs are in
     /// ascending order, and are those of whole blocks.
     fn blocks(&self, inputs: &[Input]) -> Vec<Block> {
-        let (width, forms) = (self.width(), self.forms());
+        let width = self.width();
+        let forms = self.forms();
         let decode = |inputs: &[Input]| {
             let mut places = inputs.iter().map(|input| input.index() % width);
             let (kind, form) = places.next_tuple().expect("a block has a merge kind and a terminator");

@@ -174,8 +174,9 @@ impl Selection {
         search: &Search,
         taker: &impl Taker<'a>,
     ) -> Result<(), Stopped> {
-        let (blocks, has_free_layout, mut count) =
-            (Some(*search.scope.blocks.end()), class.all.allows_any_valid_layout(book), 0);
+        let blocks = Some(*search.scope.blocks.end());
+        let has_free_layout = class.all.allows_any_valid_layout(book);
+        let mut count = 0;
         let mut take = |cfgs: Vec<Cfg>| {
             count += cfgs.len();
             taker.take(Batch { class: &class.name, blocks, is_valid: Some(class.is_valid), has_free_layout, cfgs });

@@ -50,8 +50,10 @@ impl Crosscheck<'_> {
         search: &Search,
         progress: impl Fn(usize) + Sync,
     ) -> Result<Survey, HarnessError> {
-        let (classes, triage) = (self.selection.classes(book, self.rules), Triage::new(book, self.rules, self.setting));
-        let (book, tally) = (&*book, Tally::default());
+        let classes = self.selection.classes(book, self.rules);
+        let triage = Triage::new(book, self.rules, self.setting);
+        let book = &*book;
+        let tally = Tally::default();
         let sessions = || self.validators.iter().map(Validator::session).collect_vec();
         let judge = |sessions: &mut Vec<Session>, batch: Batch| {
             let guises = batch.cfgs.iter().map(|cfg| batch.guises(cfg, self.setting.mode)).collect_vec();

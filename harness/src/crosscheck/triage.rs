@@ -82,7 +82,8 @@ impl<'r> Triage<'r> {
                 is_unlike_model: is_judgement && !verdict.agrees(evaluator.is_valid(&self.model)),
                 is_unshared: others.iter().any(|(_, outcome)| *outcome != verdict.outcome),
             };
-            let (setting, message) = (self.setting, verdict.message.clone());
+            let setting = self.setting;
+            let message = verdict.message.clone();
             let witness = Witness {
                 cfg: cfg.clone(),
                 setting,

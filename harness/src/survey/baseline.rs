@@ -73,8 +73,8 @@ impl Baseline {
 
     /// The entries that the survey has not seen, in the settings that it has tried.
     pub fn unseen(&self, survey: &Survey) -> Vec<&str> {
-        let (seen, settings) =
-            (Baseline::of(survey), survey.coverage.iter().map(|row| format!("{}:", row.setting)).dedup().collect_vec());
+        let seen = Baseline::of(survey);
+        let settings = survey.coverage.iter().map(|row| format!("{}:", row.setting)).dedup().collect_vec();
         let tried = self.0.iter().filter(|entry| settings.iter().any(|setting| entry.starts_with(setting)));
         tried.filter(|entry| !seen.has(entry)).map(String::as_str).collect()
     }

@@ -62,8 +62,8 @@ impl Tool {
     /// perhaps with a path and arguments; or a shell command with `{in}` and perhaps `{out}`.
     /// `host` is a program that honours [`crate::WORKER_ARGUMENT`].
     pub fn open(text: &str, host: &Path, validator: &Validator, patience: Duration) -> Result<Tool, HarnessError> {
-        let (setting, unusable) =
-            (validator.setting, |why: String| HarnessError::Unusable { name: format!("tool `{text}`"), why });
+        let setting = validator.setting;
+        let unusable = |why: String| HarnessError::Unusable { name: format!("tool `{text}`"), why };
         let (kind, version) = match text.trim().split_once(' ').unwrap_or((text.trim(), "")) {
             ("vulkan", device) => {
                 let role = Role::Vulkan { setting, device: device.trim().into() };
@@ -169,7 +169,8 @@ fn judge_output(
         Err(error) => return Ok(Verdict::new(Outcome::InvalidOutput, &error.message).into()),
     };
     // Shader implies Matrix.
-    let (before, after) = (requirements(&program.words), requirements(&words));
+    let before = requirements(&program.words);
+    let after = requirements(&words);
     if let Some(new) = after.iter().find(|&needed| keeps_capabilities && !before.contains(needed) && needed != "Matrix")
     {
         return Ok(Trial::Failed(

@@ -36,8 +36,8 @@ impl Device {
             let instance =
                 loader.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
             let describe = |physical: vk::PhysicalDevice| {
-                let (plain, mut driver) =
-                    (instance.get_physical_device_properties(physical), vk::PhysicalDeviceDriverProperties::default());
+                let plain = instance.get_physical_device_properties(physical);
+                let mut driver = vk::PhysicalDeviceDriverProperties::default();
                 if plain.api_version.min(version) >= vk::API_VERSION_1_2 {
                     instance.get_physical_device_properties2(
                         physical,
@@ -125,7 +125,8 @@ impl Device {
     }
 
     fn dispatch(&self, pipeline: vk::Pipeline, Dispatch { workgroups, input, .. }: &Dispatch) -> VkResult<Vec<u32>> {
-        let (device, commands) = (&self.device, self.commands);
+        let device = &self.device;
+        let commands = self.commands;
         let buffers = [self.bound_buffer(BINDINGS[0], input)?, self.bound_buffer(BINDINGS[1], &vec![0; input.len()])?];
         // SAFETY: as in `run`; and the output's mapping has as many words as the input.
         unsafe {
@@ -143,7 +144,8 @@ impl Device {
             let barrier = [vk::MemoryBarrier::default()
                 .src_access_mask(vk::AccessFlags::SHADER_WRITE)
                 .dst_access_mask(vk::AccessFlags::HOST_READ)];
-            let (shader, host) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST);
+            let shader = vk::PipelineStageFlags::COMPUTE_SHADER;
+            let host = vk::PipelineStageFlags::HOST;
             device.cmd_pipeline_barrier(commands, shader, host, vk::DependencyFlags::empty(), &barrier, &[], &[]);
             device.end_command_buffer(commands)?;
             device.queue_submit(
@@ -163,7 +165,8 @@ impl Device {
 
     /// A mapped buffer that holds these words, at this binding.
     fn bound_buffer(&self, binding: u32, words: &[u32]) -> VkResult<(vk::Buffer, vk::DeviceMemory, *mut u32)> {
-        let (device, size) = (&self.device, size_of_val(words) as u64);
+        let device = &self.device;
+        let size = size_of_val(words) as u64;
         // SAFETY: as in `open`; and the mapping is at least as large as the words.
         unsafe {
             let buffer = device.create_buffer(

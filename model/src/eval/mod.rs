@@ -219,7 +219,8 @@ impl<'a> Evaluator<'a> {
         match (op, self.refresh(left_term), &terms[right_term].op) {
             (_, left, _) if left.is_empty() && op != Binary::Union => return Relation::EMPTY,
             (Binary::Join, Relation::Set(_), &Op::Unary(Unary::Closure, edges)) => {
-                let (start, edges) = (self.value(left_term), self.value(edges));
+                let start = self.value(left_term);
+                let edges = self.value(edges);
                 return self.universe.reached(start.set(), &edges).into();
             }
             _ => {}

@@ -28,8 +28,11 @@ impl Rows {
     /// The place of the first row whose atom is at least this.
     #[inline]
     fn place(&self, atom: Atom) -> usize {
-        let (first, last, count) = (self.atoms[0], self.atoms[self.atoms.len() - 1], self.atoms.len());
-        let (offset, span) = (atom.wrapping_sub(first) as usize, (last - first) as usize + 1);
+        let first = self.atoms[0];
+        let last = self.atoms[self.atoms.len() - 1];
+        let count = self.atoms.len();
+        let offset = atom.wrapping_sub(first) as usize;
+        let span = (last - first) as usize + 1;
         if atom <= first {
             0
         } else if atom > last {
@@ -80,7 +83,8 @@ impl Rows {
         }
         events.sort_by_key(|&(column, starts, _)| (column, starts));
         let mut rows = Vec::new();
-        let (mut active, mut since) = (Set::Empty, 0);
+        let mut active = Set::Empty;
+        let mut since = 0;
         for group in events.chunk_by(|a, b| a.0 == b.0 && a.1 == b.1) {
             let (column, starts, _) = group[0];
             if !active.is_empty() {
@@ -106,7 +110,8 @@ impl Relation {
     pub fn from_rows(rows: impl IntoIterator<Item = (Atom, Relation)>) -> Relation {
         let rows = rows.into_iter();
         let expected = rows.size_hint().0;
-        let (mut atoms, mut kept) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
+        let mut atoms = Vec::with_capacity(expected);
+        let mut kept = Vec::with_capacity(expected);
         for (atom, row) in rows.filter(|(_, row)| !row.is_empty()) {
             atoms.push(atom);
             kept.push(row);

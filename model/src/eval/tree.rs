@@ -26,7 +26,9 @@ impl DominatorTree {
     pub fn new(graph: &Graph, root: Node) -> Self {
         const NONE: usize = usize::MAX;
         let mut place = vec![NONE; graph.node_count()];
-        let (mut nodes, mut visitor, mut edges) = (Vec::new(), Vec::new(), Vec::new());
+        let mut nodes = Vec::new();
+        let mut visitor = Vec::new();
+        let mut edges = Vec::new();
         let mut stack = vec![(root, 0)];
         while let Some((node, from)) = stack.pop() {
             let own = &mut place[node as usize];
@@ -49,7 +51,8 @@ impl DominatorTree {
         };
         let mut parent = vec![0; count];
         // For each node, a linked list of those whose semidominator it is.
-        let (mut first_waiting, mut next_waiting) = (vec![None; count], vec![None; count]);
+        let mut first_waiting = vec![None; count];
+        let mut next_waiting = vec![None; count];
         for incoming in edges.chunk_by(|a, b| a.0 == b.0).skip(1).collect::<Vec<_>>().into_iter().rev() {
             let node = incoming[0].0;
             for &(_, source) in incoming {
@@ -76,7 +79,8 @@ impl DominatorTree {
     /// run, and its ancestors at most log n runs.
     pub fn heavy_preorder(&self) -> Vec<Node> {
         let count = self.nodes.len();
-        let (mut size, mut heaviest) = (vec![1; count], vec![None; count]);
+        let mut size = vec![1; count];
+        let mut heaviest = vec![None; count];
         for node in (1..count).rev() {
             let parent = self.parent[node];
             size[parent] += size[node];
@@ -86,7 +90,8 @@ impl DominatorTree {
         }
         let mut order = vec![self.nodes[0]; count];
         // Light children fill their parent's run from its end.
-        let (mut start, mut free_end) = (vec![0; count], vec![count; count]);
+        let mut start = vec![0; count];
+        let mut free_end = vec![count; count];
         for node in 1..count {
             let parent = self.parent[node];
             if heaviest[parent] == Some(node) {

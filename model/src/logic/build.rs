@@ -85,7 +85,8 @@ impl Terms {
     }
 
     pub(crate) fn equal(&mut self, left: TermId, right: TermId) -> TermId {
-        let (forward, backward) = (self.subset(left, right), self.subset(right, left));
+        let forward = self.subset(left, right);
+        let backward = self.subset(right, left);
         let is_number = matches!(
             self[left].op,
             Op::Number(_) | Op::Unary(Unary::Count, _) | Op::Binary(Binary::Add | Binary::Subtract, ..)

@@ -220,7 +220,8 @@ impl Terms {
     }
 
     pub(crate) fn mentions(&self, roots: &[TermId], base: Base) -> bool {
-        let (mut stack, mut seen) = (roots.to_vec(), vec![false; self.terms.len()]);
+        let mut stack = roots.to_vec();
+        let mut seen = vec![false; self.terms.len()];
         while let Some(id) = stack.pop() {
             if !std::mem::replace(&mut seen[id.index()], true) {
                 stack.extend(self[id].op.children());

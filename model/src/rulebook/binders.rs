@@ -158,7 +158,8 @@ impl Rulebook {
                     }
                     let domain = self.upper_bound(over, scope)?;
                     let variable = self.variable("", &domain, over.span, scope)?;
-                    let (member, whole) = (variable.member.clone(), value.clone());
+                    let member = variable.member.clone();
+                    let whole = value.clone();
                     let (a, b) = if from_left { (member, whole) } else { (whole, member) };
                     let row = self.relational(Binary::Join, a, b, span, scope)?;
                     let demands = [self.multiplicity(*quantity, row.term), self.conforms(row, other, span, scope)?];

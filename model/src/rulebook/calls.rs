@@ -112,7 +112,8 @@ impl Rulebook {
     pub(super) fn vocabulary(&mut self, name: &str) -> Option<Typed> {
         use Sort::{Block, Int};
         let mut combine = |op, left, right| {
-            let (left, right) = (self.terms.base(left), self.terms.base(right));
+            let left = self.terms.base(left);
+            let right = self.terms.base(right);
             Some(Typed::new(self.terms.binary(op, left, right), &[Block]))
         };
         let (base, columns): (_, &[Sort]) = match name {
@@ -158,7 +159,8 @@ impl Rulebook {
             if let Some(bound) = bound {
                 let wanted = self.upper_bound(bound, &mut inner)?;
                 if argument.fits(&wanted.columns).is_none() {
-                    let (parameter, callee) = (&parameter.text, &definition.name.text);
+                    let parameter = &parameter.text;
+                    let callee = &definition.name.text;
                     return caller
                         .fail(*span, format!("`{parameter}` of `{callee}` is {wanted}, but this is {argument}"));
                 }

@@ -61,7 +61,10 @@ impl Rulebook {
         let body = self.command_body(module, &command.body)?;
         demands.push(if command.is_check { self.terms.not(body) } else { body });
 
-        let (mut overall, mut blocks, mut labels, mut needed) = (None, None, None, 1);
+        let mut overall = None;
+        let mut blocks = None;
+        let mut labels = None;
+        let mut needed = 1;
         for bound in &command.bounds {
             let up_to = if bound.exactly { bound.count } else { 1 }..=bound.count;
             match bound.name.as_ref().map(|name| (&*name.text, name.span)) {
@@ -92,8 +95,8 @@ impl Rulebook {
         let labels = labels.unwrap_or(overall.map_or(DEFAULT_SEQ, |overall| overall.min(LONGEST_IMPLIED_SEQ)));
         // Scopes limit only switches, so a `seq` too short for a conditional branch needs saying.
         if labels < 2 {
-            let (position, branch) =
-                (self.terms.add(Op::Number(labels as i32)), self.vocabulary("branch").expect("in the vocabulary"));
+            let position = self.terms.add(Op::Number(labels as i32));
+            let branch = self.vocabulary("branch").expect("in the vocabulary");
             let blocks = self.terms.base(Base::Block);
             let operands = self.terms.image(blocks, branch.term);
             let beyond = self.terms.image(position, operands);

@@ -69,11 +69,13 @@ impl Rulebook {
                 return self.relational(Binary::Union, closure, iden, expr.span, scope);
             }
             ExprKind::Infix(Infix::Relational(op), left, right) => {
-                let (left, right) = (self.resolve_relation(left, scope)?, self.resolve_relation(right, scope)?);
+                let left = self.resolve_relation(left, scope)?;
+                let right = self.resolve_relation(right, scope)?;
                 return self.relational(*op, left, right, expr.span, scope);
             }
             ExprKind::Infix(Infix::Arrow(Quantity::Set, Quantity::Set), left, right) => {
-                let (left, right) = (self.resolve_relation(left, scope)?, self.resolve_relation(right, scope)?);
+                let left = self.resolve_relation(left, scope)?;
+                let right = self.resolve_relation(right, scope)?;
                 return self.relational(Binary::Product, left, right, expr.span, scope);
             }
             ExprKind::Infix(Infix::Arrow(..), ..)
@@ -108,11 +110,13 @@ impl Rulebook {
                 self.conforms(left, right, expr.span, scope)?
             }
             ExprKind::Infix(Infix::Compare(comparison), left, right) => {
-                let (left, right) = (self.resolve_relation(left, scope)?, self.resolve_relation(right, scope)?);
+                let left = self.resolve_relation(left, scope)?;
+                let right = self.resolve_relation(right, scope)?;
                 self.compare(*comparison, left, right, expr.span, scope)?
             }
             ExprKind::Infix(connective, left, right) => {
-                let (left, right) = (self.resolve_formula(left, scope)?, self.resolve_formula(right, scope)?);
+                let left = self.resolve_formula(left, scope)?;
+                let right = self.resolve_formula(right, scope)?;
                 match connective {
                     Infix::Or => self.terms.or([left, right]),
                     Infix::Implies => self.terms.implies(left, right),
@@ -139,7 +143,8 @@ impl Rulebook {
         scope: &mut Scope<'a>,
     ) -> Resolved {
         let condition = self.resolve_formula(condition, scope)?;
-        let (then, otherwise) = (self.resolve(then, scope)?, self.resolve(otherwise, scope)?);
+        let then = self.resolve(then, scope)?;
+        let otherwise = self.resolve(otherwise, scope)?;
         let Some(columns) = then.fits(&otherwise.columns) else {
             return scope.fail(span, format!("one arm is {then} and the other {otherwise}"));
         };
@@ -183,7 +188,8 @@ impl Rulebook {
             let needs = if numeric { "integers" } else { "the same type" };
             return scope.fail(span, format!("cannot compare {left} with {right}: both sides must be {needs}"));
         }
-        let (left, right) = (left.term, right.term);
+        let left = left.term;
+        let right = right.term;
         Ok(match comparison {
             Comparison::In => self.terms.subset(left, right),
             Comparison::Equal => self.terms.equal(left, right),

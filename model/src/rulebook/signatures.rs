@@ -32,7 +32,8 @@ pub fn subset_definitions(module: &Module) -> Result<Vec<Definition>, SourceErro
         for name in sig.names.iter().filter(|name| !SIGNATURES.contains(&&*name.text)) {
             let value = module.facts.iter().find_map(|fact| equated(&fact.body, &name.text));
             let Some(value) = value.filter(|_| !matches!(sig.parent, Parent::None)) else {
-                let (name_text, known) = (&name.text, SIGNATURES.join(", "));
+                let name_text = &name.text;
+                let known = SIGNATURES.join(", ");
                 return Err(refuse(
                     name,
                     format!(
@@ -123,7 +124,8 @@ impl Rulebook {
         let extends = |child: &&Sig| matches!(&child.parent, Parent::Extends(parent) if parent.text == name.text);
         let children = module.sigs.iter().filter(extends).flat_map(|child| &child.names).collect_vec();
         for (a, b) in children.iter().tuple_combinations() {
-            let (a, b) = (self.named(module, a)?, self.named(module, b)?);
+            let a = self.named(module, a)?;
+            let b = self.named(module, b)?;
             let shared = self.relational(Binary::Intersection, a, b, name.span, &scope)?;
             demands.push(self.multiplicity(Quantity::No, shared.term));
         }

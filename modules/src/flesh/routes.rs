@@ -64,7 +64,8 @@ impl<'a> Routes<'a> {
     /// Paths that together take every label that a path to a return can take.
     pub fn covering(&self, wander: usize, random: &mut Rng) -> Vec<Vec<Step>> {
         let mut came_by: Vec<Option<Step>> = vec![None; self.cfg.block_count()];
-        let (mut steps, mut queue) = (Vec::new(), VecDeque::from([BlockId::ENTRY]));
+        let mut steps = Vec::new();
+        let mut queue = VecDeque::from([BlockId::ENTRY]);
         while let Some(id) = queue.pop_front() {
             for step in self.open[id.index()].iter().map(|&label| (id, label)) {
                 steps.push(step);

@@ -162,8 +162,8 @@ impl Plan {
                 }
                 None => out.constant(0),
             };
-            let (place, [own_mark, one]) =
-                (out.word_of(OUTPUT, cursor), [mark(id), 1].map(|value| out.constant(value)));
+            let place = out.word_of(OUTPUT, cursor);
+            let [own_mark, one] = [mark(id), 1].map(|value| out.constant(value));
             out.body.push(plain(Op::Store, ids(&[place, own_mark])));
             out.body.push(Instruction::new(Op::IAdd, Some(UINT), Some(moved_on(id)), ids(&[cursor, one])));
             out.body.extend((!variant.phi).then(|| plain(Op::Store, ids(&[CURSOR, moved_on(id)]))));

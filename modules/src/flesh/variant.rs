@@ -31,7 +31,8 @@ pub struct Variant {
 impl Variant {
     /// Plainest first.
     pub fn all() -> impl Iterator<Item = Variant> + Clone {
-        let (both, conditions) = ([false, true], [Conditions::Input, Conditions::Mixed, Conditions::Constant]);
+        let both = [false, true];
+        let conditions = [Conditions::Input, Conditions::Mixed, Conditions::Constant];
         iproduct!(conditions, both, both, both, both).map(|(conditions, shuffled, scattered, many, phi)| Variant {
             conditions,
             phi,

@@ -195,7 +195,8 @@ impl<'m> Interpreter<'m> {
         }
 
         let own = (0..state.memory.len()).filter(|&place| !buffers.contains(&Some(place)));
-        let (own, globals) = (own.map(|place| (place, state.memory[place].clone())).collect_vec(), state.memory.len());
+        let own = own.map(|place| (place, state.memory[place].clone())).collect_vec();
+        let globals = state.memory.len();
         for (group, local) in (0..dispatch.workgroups).cartesian_product(0..size) {
             state.memory.truncate(globals);
             own.iter().for_each(|(place, initial)| state.memory[*place] = initial.clone());

@@ -58,7 +58,8 @@ impl<'m> State<'m> {
 
     /// Goes to a block. Its OpPhis all read their operands before any of them changes.
     fn enter(&mut self, module: &Interpreter<'m>, label: Word) {
-        let (frame, block) = (self.stack.last_mut().expect("a branch is in a function"), module.blocks[&label]);
+        let frame = self.stack.last_mut().expect("a branch is in a function");
+        let block = module.blocks[&label];
         let source = std::mem::replace(&mut frame.block, block).label_id();
         frame.next = 0;
         let chosen =
@@ -163,7 +164,8 @@ impl<'m> State<'m> {
                 if module.glsl == Some(set)
                     && instruction.operands[1] == Operand::LiteralExtInstInteger(UNSIGNED_MINIMUM) =>
             {
-                let (a, b) = (self.value(a), self.value(b));
+                let a = self.value(a);
+                let b = self.value(b);
                 compute(Op::ULessThan, &[a, b])
                     .and_then(|less| compute(Op::Select, &[&less, a, b]))
                     .ok_or_else(|| unsupported(instruction))?

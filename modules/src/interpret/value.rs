@@ -88,7 +88,8 @@ pub fn compute(op: Op, operands: &[&Value]) -> Option<Value> {
 
 /// The inner `None` is a result that the specification leaves undefined.
 fn arithmetic(op: Op, a: u32, b: u32) -> Option<Option<u32>> {
-    let (signed_a, signed_b) = (a.cast_signed(), b.cast_signed());
+    let signed_a = a.cast_signed();
+    let signed_b = b.cast_signed();
     Some(Some(match op {
         Op::UDiv => return Some(a.checked_div(b)),
         Op::UMod => return Some(a.checked_rem(b)),
