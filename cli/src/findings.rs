@@ -1,46 +1,25 @@
 //! Where the findings of `crosscheck`, `test` and `merge` go.
 
-use std::hash::{BuildHasher, Hash};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use itertools::Itertools;
-use spirv_bmc_harness::{Baseline, Survey, Witness};
+use spirv_bmc_harness::{Baseline, Conclusion, Query, Results, Review, ReviewedFinding, Survey, Yield};
 use spirv_bmc_model::{Evaluator, Rulebook};
-use spirv_bmc_modules::Subject;
-use spirv_bmc_report::stored::{self, Found, Query, Results};
-use spirv_bmc_report::text::counted;
-use spirv_bmc_report::{Dossier, findings, html, records};
+use spirv_bmc_modules::{Overrides, Subject};
+use spirv_bmc_report::records;
+use spirv_bmc_report::survey::{self, Dossier};
 use spirv_bmc_search::Shard;
 
-use crate::formats::{Format, Writer};
-use crate::options::{EnvOptions, load_rules};
+use crate::format::Format;
+use crate::options::load_rules;
 use crate::output::{self, OutputOptions};
-use crate::{Status, inputs, terminal};
+use crate::status::Status;
+use crate::writer::Writer;
+use crate::{inputs, terminal};
 
 const PAGE: &str = "index.html";
-
-/// A query with no tools. `book` holds the rules and constraints, and `given` is any further input.
-pub fn query(
-    command: &str,
-    book: &Rulebook,
-    rules: &str,
-    scope: String,
-    options: String,
-    given: impl Hash,
-) -> Result<Query> {
-    let digest = format!("{:016x}", rustc_hash::FxBuildHasher.hash_one((postcard::to_stdvec(&book.terms)?, given)));
-    Ok(Query {
-        command: command.into(),
-        release: env!("CARGO_PKG_VERSION").into(),
-        rules: rules.into(),
-        scope,
-        options,
-        digest,
-        tools: Vec::new(),
-    })
-}
 
 #[derive(Args)]
 pub struct FindingOptions {
@@ -49,7 +28,7 @@ pub struct FindingOptions {
     format: Option<Format>,
     #[command(flatten)]
     pub output: OutputOptions,
-    /// Exit with 1 if a finding is not in this file
+    /// Exit with 1 if a finding is not in this file, or has more cases than it allows
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Write the findings as a baseline
@@ -73,25 +52,24 @@ impl FindingOptions {
 
     /// Call it before the run, which a bad baseline or output would waste.
     pub fn publisher(&self, shard: Shard) -> Result<Publisher<'_>> {
-        ensure!(
-            self.write_baseline.is_none() || shard == Shard::WHOLE,
-            "a shard sees only some of the findings: give --write-baseline to `merge`"
-        );
-        let baseline =
-            self.baseline.as_deref().map(|path| anyhow::Ok(Baseline::read(&inputs::text(path)?)?)).transpose()?;
-        let folder = self.output.folder();
+        if self.write_baseline.is_some() {
+            ensure!(shard == Shard::WHOLE, "a shard sees only some of the findings: give --write-baseline to `merge`");
+            ensure!(self.write_baseline != self.output.output, "-o and --write-baseline name one file");
+        }
+        let baseline = match &self.baseline {
+            Some(path) => Some(Baseline::read(&inputs::text(path)?)?),
+            None => None,
+        };
         let format = self.format.or(self.output.named_format()).unwrap_or(Format::Text);
         ensure!(
             matches!(format, Format::Text | Format::Jsonl | Format::Html),
             "findings go to a folder, or to a .txt, .jsonl or .html file"
         );
-        ensure!(
-            self.write_baseline.is_none() || self.write_baseline != self.output.output,
-            "-o and --write-baseline name one file"
-        );
-        let own = folder.iter().flat_map(|folder| [folder.join(PAGE), folder.join(output::RESULTS)]);
-        own.chain(self.write_baseline.clone())
-            .try_for_each(|path| output::draft(&path, self.output.force).map(drop))?;
+        let folder = self.output.folder();
+        let in_folder = folder.iter().flat_map(|folder| [folder.join(PAGE), folder.join(output::RESULTS)]);
+        for path in in_folder.chain(self.write_baseline.clone()) {
+            output::refuse_unless_writable(&path, self.output.force)?;
+        }
         if folder.is_none() {
             self.output.sink(format)?;
         }
@@ -100,95 +78,110 @@ impl FindingOptions {
 }
 
 impl Publisher<'_> {
-    pub fn publish(&self, query: Query, survey: Survey) -> Result<Status> {
-        let force = self.options.output.force;
-        let shard = self.shard;
-        let is_new = |finding| self.baseline.as_ref().is_some_and(|baseline| !baseline.knows(finding));
-        let mut distinct = survey.distinct();
-        // What is new, or goes into a baseline, is shown even where it looks like another finding.
-        let is_to_review = |finding| self.options.write_baseline.is_some() || is_new(finding);
-        distinct.extend(
-            survey.findings.iter().filter(|finding| is_to_review(finding) && !distinct.contains(finding)).collect_vec(),
-        );
-        let is_unusable = survey.lacks_input || survey.is_vacuous() && shard == Shard::WHOLE && !survey.stopped;
-        let is_complete = !survey.stopped && !is_unusable;
-        let results = || stored::write(&Results { query: query.clone(), shard, found: Found::Survey(survey.clone()) });
-        // A stopped shard leaves nothing, so that it can simply be run again.
-        let folder = self.folder.as_ref().filter(|_| !survey.stopped || shard == Shard::WHOLE);
-        let mut dossiers = Vec::new();
-        if folder.is_some() || self.format == Format::Html {
-            let mut book = Rulebook::default();
-            let writer = Writer::new(Format::Svg, EnvOptions::default());
-            // Where shards are merged the rule file may be missing, and then no block is marked.
-            let rules = load_rules(&mut book, &query.rules).map(|set| set.rules).unwrap_or_default();
-            let draw = |Witness { cfg, setting, .. }: &Witness| {
-                let violations = Evaluator::new(&book, cfg, setting.env()).violations(&rules);
-                String::from_utf8(writer.write(&Subject::bare(cfg.clone(), setting.env()), &violations).ok()?).ok()
-            };
-            dossiers = (1..)
-                .zip(&distinct)
-                .map(|(number, finding)| Dossier::new(number, finding, is_new(finding), &query, draw))
-                .try_collect()?;
+    pub fn publish(&self, query: &Query, survey: &Survey) -> Result<Status> {
+        let mut review = Review::new(survey, query, self.shard, self.baseline.as_ref())?;
+        if self.options.write_baseline.is_some() {
+            review.show_all(self.baseline.as_ref())?;
         }
-        let page = || html::page(&survey, &query, shard, &dossiers);
-
-        // Files first: a reader of standard output may leave early.
-        if let Some(folder) = folder {
-            let own = dossiers.iter().flat_map(|dossier| {
-                dossier.files().into_iter().map(|(name, bytes)| (PathBuf::from(&dossier.name).join(name), bytes))
-            });
-            output::write_folder(
-                folder,
-                own.chain([(PAGE.into(), page().into()), (output::RESULTS.into(), results().into())]).collect(),
-                force,
-            )?;
+        // Files come first, because a reader of standard output may leave early.
+        if review.conclusion != Conclusion::NothingJudged {
+            self.write_baseline(&review)?;
+            self.write_findings(&review)?;
         }
-        let baseline_path = self.options.write_baseline.as_ref();
-        if let Some(path) = baseline_path.filter(|_| is_complete) {
-            output::write_file(path, Baseline::of(&survey).to_string().as_bytes(), force)?;
-        }
-        terminal::say(findings::coverage(&survey.coverage, &query.command));
-        let shown = match self.format {
-            Format::Html => page(),
-            Format::Jsonl => distinct
-                .iter()
-                .map(|finding| records::finding(finding, &query, self.baseline.as_ref().map(|_| is_new(finding))))
-                .join(""),
-            _ => distinct.iter().map(|finding| findings::text(finding, is_new(finding))).join(""),
-        };
-        match &self.options.output.output {
-            // Lines in a file could not show that the run was cut short.
-            Some(path) if self.folder.is_none() && (!survey.stopped || self.format == Format::Html) => {
-                output::write_file(path, shown.as_bytes(), force)?;
-                if shard != Shard::WHOLE {
-                    output::write_file(&output::results_path(path), results().as_bytes(), force)?;
-                }
-            }
-            _ => output::print(&shown)?,
-        }
-        terminal::say(findings::summary(&survey, distinct.len(), &query, shard));
-
-        if is_unusable && !survey.lacks_input {
-            terminal::complain(&anyhow::anyhow!("nothing was judged"));
-        }
-        if let Some(path) = baseline_path.filter(|_| !is_complete) {
-            terminal::say(format!("the run is incomplete, so the baseline {} was not written", path.display()));
-        }
-        let new = distinct.iter().filter(|finding| is_new(finding)).count();
-        if let Some(baseline) = &self.baseline {
-            for entry in baseline.unseen(&survey).into_iter().filter(|_| is_complete && shard == Shard::WHOLE) {
-                terminal::say(format!("fixed, or outside this run's scope: {entry}"));
-            }
-            terminal::say(format!("{} not in the baseline", counted(new, "finding")));
-        }
-        Ok(if survey.stopped {
-            Status::Stopped
-        } else if is_unusable {
-            Status::Unusable
-        } else if new > 0 {
-            Status::Failed
-        } else {
-            Status::Done
+        self.sum_up(&review);
+        Ok(match review.conclusion {
+            Conclusion::Passed => Status::Done,
+            Conclusion::Regressed => Status::Failed,
+            Conclusion::Incomplete | Conclusion::NothingJudged => Status::Unusable,
+            Conclusion::Stopped => Status::Stopped,
         })
     }
+
+    fn write_baseline(&self, review: &Review) -> Result<()> {
+        let Some(path) = self.options.write_baseline.as_ref().filter(|_| review.conclusion.is_complete()) else {
+            return Ok(());
+        };
+        output::write_file(
+            path,
+            Baseline::of(review.survey, review.query).to_string().as_bytes(),
+            self.options.output.force,
+        )
+    }
+
+    fn write_findings(&self, review: &Review) -> Result<()> {
+        let force = self.options.output.force;
+        let is_stopped = review.conclusion == Conclusion::Stopped;
+        let results = || {
+            Results { query: review.query.clone(), shard: self.shard, found: Yield::Survey(review.survey.clone()) }
+                .to_json()
+        };
+        // A stopped shard leaves nothing, so that it can simply be run again.
+        let folder = self.folder.as_ref().filter(|_| !is_stopped || self.shard == Shard::WHOLE);
+        let dossiers = if folder.is_some() || self.format == Format::Html { dossiers(review) } else { Vec::new() };
+        if let Some(folder) = folder {
+            let mut files = Vec::new();
+            for dossier in &dossiers {
+                files.extend(
+                    dossier.files().into_iter().map(|(name, bytes)| (Path::new(&dossier.name).join(name), bytes)),
+                );
+            }
+            files.push((PAGE.into(), survey::page(review, &dossiers).into()));
+            files.push((output::RESULTS.into(), results().into()));
+            output::write_folder(folder, &files, |path| path.ends_with(Dossier::WITNESS_FILE), force)?;
+        }
+        let shown = match self.format {
+            Format::Html => survey::page(review, &dossiers),
+            Format::Jsonl => review.shown.iter().map(|reviewed| records::finding(reviewed, review.query)).join(""),
+            _ => review.shown.iter().map(survey::finding).join(""),
+        };
+        // Lines in a file could not show that the run was cut short.
+        let file = self
+            .options
+            .output
+            .output
+            .as_ref()
+            .filter(|_| self.folder.is_none() && (!is_stopped || self.format == Format::Html));
+        let Some(file) = file else { return output::print(&shown) };
+        output::write_file(file, shown.as_bytes(), force)?;
+        if self.shard != Shard::WHOLE {
+            output::write_file(&output::results_path(file), results().as_bytes(), force)?;
+        }
+        Ok(())
+    }
+
+    fn sum_up(&self, review: &Review) {
+        review.survey.flaky.iter().for_each(|finding| terminal::say(survey::flaky(finding) + "\n"));
+        terminal::say(survey::coverage(review.survey));
+        terminal::say(survey::summary(review));
+        if review.conclusion == Conclusion::NothingJudged {
+            terminal::complain(&anyhow!("nothing was judged"));
+        }
+        if let Some(path) = self.options.write_baseline.as_ref().filter(|_| !review.conclusion.is_complete()) {
+            terminal::say(format!("the run is incomplete, so the baseline {} was not written", path.display()));
+        }
+        if let Some(baseline) = &self.baseline {
+            survey::gate(review).into_iter().for_each(terminal::say);
+            if !baseline.has_counts() {
+                terminal::say(
+                    "note: this baseline has no counts, so no cause can be seen to get worse; write it again",
+                );
+            }
+        }
+    }
+}
+
+fn dossiers<'a>(review: &'a Review) -> Vec<Dossier<'a>> {
+    let mut book = Rulebook::default();
+    let writer = Writer::new(Format::Svg, Overrides::default());
+    // Where shards are merged the rule file may be missing, and then no block is marked.
+    let rules = load_rules(&mut book, &review.query.rule_set, &[]).map(|set| set.rules).unwrap_or_default();
+    let draw = |ReviewedFinding { finding, specimen, .. }: &ReviewedFinding| {
+        let subject = Subject::bare(specimen.cfg.clone(), finding.witness.setting.env());
+        let violations = Evaluator::new(&book, &subject.cfg, subject.env).violations(&rules);
+        String::from_utf8(writer.write(&subject, &violations).ok()?).ok()
+    };
+    (1..)
+        .zip(&review.shown)
+        .map(|(number, reviewed)| Dossier::new(number, reviewed, review.query, draw(reviewed)))
+        .collect()
 }

@@ -2,23 +2,27 @@
 
 mod commands;
 mod findings;
-mod formats;
+mod format;
 mod inputs;
 mod options;
 mod output;
+mod signals;
+mod status;
 mod suites;
 mod terminal;
+mod writer;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{audit, check, compare, convert, crosscheck, generate, merge, reduce, rules, run, suite, test};
+use status::Status;
 
 /// A bounded model checker for SPIR-V structured control flow.
 #[derive(Parser)]
 #[command(name = "spirv-bmc", version)]
-struct Arguments {
+struct CommandLine {
     #[command(subcommand)]
     command: Command,
 }
@@ -27,40 +31,40 @@ struct Arguments {
 enum Command {
     /// Judge the control flow of modules, scripts and CFGs
     #[command(after_help = "Example: spirv-bmc check shader.spv tests/")]
-    Check(check::Arguments),
+    Check(check::CheckArguments),
     /// Enumerate or sample CFGs
     #[command(after_help = "Example: spirv-bmc generate --blocks 5 --violate structured_exit --limit 10")]
-    Generate(generate::Arguments),
+    Generate(generate::GenerateArguments),
     /// Put valid and invalid modules to validators, and group the disagreements
     #[command(after_help = "Example: spirv-bmc crosscheck --blocks 1..4 --validator /usr/bin/spirv-val")]
-    Crosscheck(crosscheck::Arguments),
+    Crosscheck(crosscheck::CrosscheckArguments),
     /// Find the smallest CFGs on which two rule sets differ
     #[command(after_help = "Example: spirv-bmc compare spirv order-some")]
-    Compare(compare::Arguments),
+    Compare(compare::CompareArguments),
     /// Execute the `run` and `check` commands of an Alloy file
     #[command(after_help = "Example: spirv-bmc run examples/queries.als")]
-    Run(run::Arguments),
+    Run(run::RunArguments),
     /// Show which rules can be broken alone, and which follow from others
     #[command(after_help = "Example: spirv-bmc audit --blocks 1..7 --certify")]
-    Audit(audit::Arguments),
+    Audit(audit::AuditArguments),
     /// List rule sets and rules, or explain one
     #[command(after_help = "Example: spirv-bmc rules continue_exit")]
-    Rules(rules::Arguments),
+    Rules(rules::RulesArguments),
     /// Write conformance tests, chosen for coverage
     #[command(after_help = "Example: spirv-bmc suite -o new-tests --against vk-gl-cts/")]
-    Suite(suite::Arguments),
+    Suite(suite::SuiteArguments),
     /// Run self-checking programs through a compiler or a Vulkan driver
     #[command(after_help = "Example: spirv-bmc test --blocks 1..4 --tool 'spirv-opt --merge-return' -o findings")]
-    Test(test::Arguments),
+    Test(test::TestArguments),
     /// Join the results of shards
     #[command(after_help = "Example: spirv-bmc merge part-1 part-2 part-3 -o whole")]
-    Merge(merge::Arguments),
+    Merge(merge::MergeArguments),
     /// Write the control flow of a file in another format, or draw it
     #[command(after_help = "Example: spirv-bmc convert shader.spv -o shader.svg")]
-    Convert(convert::Arguments),
+    Convert(convert::ConvertArguments),
     /// Shrink a function while it still fails in the same way
     #[command(after_help = "Example: spirv-bmc reduce shader.spv --rule structured_exit")]
-    Reduce(reduce::Arguments),
+    Reduce(reduce::ReduceArguments),
     /// Print a script that completes these commands in a shell
     #[command(
         after_help = "Example: spirv-bmc completions bash > ~/.local/share/bash-completion/completions/spirv-bmc"
@@ -70,18 +74,8 @@ enum Command {
     Worker,
 }
 
-/// The exit status. Where several apply, the last of these wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Done = 0,
-    /// An invalid module, a missed expectation, or a finding that is not in the baseline.
-    Failed = 1,
-    Unusable = 2,
-    Stopped = 3,
-}
-
 fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    let command = CommandLine::parse().command;
     // A reader that has seen enough is no fault, but a verdict that nobody read is no verdict.
     let on_closed_pipe = if matches!(
         command,
@@ -106,7 +100,7 @@ fn main() -> ExitCode {
         Command::Merge(arguments) => merge::run(arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "spirv-bmc", &mut script);
+            clap_complete::generate(shell, &mut CommandLine::command(), "spirv-bmc", &mut script);
             output::print(&String::from_utf8_lossy(&script)).map(|()| Status::Done)
         }
         Command::Worker => spirv_bmc_harness::serve().map(|()| Status::Done).map_err(anyhow::Error::from_boxed),
@@ -130,7 +124,7 @@ mod tests {
     /// clap checks this only in a debug build, and two options of one name share their values.
     #[test]
     fn each_command_has_an_example_and_no_option_twice() {
-        for command in Arguments::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+        for command in CommandLine::command().get_subcommands().filter(|command| !command.is_hide_set()) {
             assert!(command.get_arguments().map(clap::Arg::get_id).all_unique(), "{command}");
             assert!(
                 command

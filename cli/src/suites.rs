@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use spirv_bmc_harness::Test;
+use anyhow::{Context, Result, bail, ensure};
+use spirv_bmc_harness::{Manifest, PositiveEntry, Test};
 use spirv_bmc_model::Setting;
-use spirv_bmc_modules::{Program, Recipe, read_binary, words_of};
-use spirv_bmc_report::manifest::{Manifest, PositiveEntry};
-use spirv_bmc_report::stored;
+use spirv_bmc_modules::Overrides;
 use spirv_bmc_report::suite::{MANIFEST, binary_path};
 
 use crate::inputs;
@@ -16,18 +14,29 @@ pub fn is_suite(path: &Path) -> bool {
     path.join(MANIFEST).exists()
 }
 
-/// Its positive tests, as they were stored.
-pub fn read(folder: &Path, setting: Setting) -> Result<Vec<Result<Test>>> {
-    let manifest = inputs::text(&folder.join(MANIFEST))?;
-    let manifest: Manifest = stored::read(&manifest.text).with_context(|| manifest.name.to_string())?;
-    ensure!(manifest.setting == setting, "{}: this suite is for {}, not {setting}", folder.display(), manifest.setting);
-    let test = |PositiveEntry { name, cfg, variant, seed, dispatch, .. }| {
-        let path = folder.join(binary_path(&name));
-        let bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let read = words_of(&bytes).and_then(|words| Ok((words, read_binary(&bytes)?)));
-        let (words, mut module) = read.map_err(|error| anyhow!("{}: {}", path.display(), error.message))?;
-        let function = module.functions.pop().with_context(|| format!("{} has no function", path.display()))?;
-        Ok(Test::Stored(Recipe { cfg, variant, seed }, Program { cfg: function.cfg, words, dispatch }))
+/// Its positive tests as they were stored, each with its setting. What cannot be read is an error in the list.
+pub fn read(folder: &Path, overrides: Overrides) -> Vec<Result<(Setting, Test)>> {
+    let manifest = match read_manifest(folder, overrides) {
+        Ok(manifest) => manifest,
+        Err(error) => return vec![Err(error)],
     };
-    Ok(manifest.positive.into_iter().map(test).collect())
+    let test = |entry: PositiveEntry| {
+        let path = folder.join(binary_path(&entry.name));
+        let bytes = inputs::bytes(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        match entry.into_test(&bytes) {
+            Ok(test) => Ok((manifest.setting, test)),
+            Err(why) => bail!("{}: {why}", path.display()),
+        }
+    };
+    manifest.positive.into_iter().map(test).collect()
+}
+
+/// A manifest is written last and names its own tests, so an earlier run's test beside one does no harm.
+fn read_manifest(folder: &Path, overrides: Overrides) -> Result<Manifest> {
+    let source = inputs::text(&folder.join(MANIFEST))?;
+    let manifest = Manifest::from_json(&source.text).with_context(|| source.name.to_string())?;
+    let own = manifest.setting;
+    let asked = Setting { target: overrides.target.unwrap_or(own.target), mode: overrides.mode.unwrap_or(own.mode) };
+    ensure!(asked == own, "{}: this suite is for {own}, not {asked}", folder.display());
+    Ok(manifest)
 }

@@ -1,4 +1,4 @@
-//! Standard error, progress, colour and Ctrl-C.
+//! Standard error, progress and colour.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -8,15 +8,6 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use spirv_bmc_model::SourceError;
 use spirv_bmc_modules::InputError;
 use spirv_bmc_report::Painter;
-use spirv_bmc_search::Stop;
-
-use crate::Status;
-
-/// How long a search gets to wind down. varisat, and the encoding of one huge rule, take no notice.
-const GRACE: Duration = Duration::from_secs(2);
-
-/// How long other tools get before that, so that what has been found can still be judged.
-const TOOLS_GRACE: Duration = Duration::from_secs(1);
 
 pub fn painter(stream: &impl IsTerminal) -> Painter {
     Painter { colour: stream.is_terminal() && std::env::var_os("NO_COLOR").is_none() }
@@ -46,22 +37,4 @@ pub fn progress(unit: &str) -> ProgressBar {
         bar.enable_steady_tick(Duration::from_millis(200));
     }
     bar
-}
-
-/// A signal that Ctrl-C raises, or a request to terminate, or the end of the time allowed. Call it once.
-pub fn stop_signal(timeout: Option<Duration>) -> anyhow::Result<Stop> {
-    let stop = Stop::default();
-    let (interrupt, interrupted) = std::sync::mpsc::channel();
-    ctrlc::set_handler(move || _ = interrupt.send(()))?;
-    let raised = stop.clone();
-    std::thread::spawn(move || {
-        let _ = interrupted.recv_timeout(timeout.unwrap_or(Duration::MAX));
-        raised.raise();
-        std::thread::sleep(TOOLS_GRACE);
-        spirv_bmc_harness::end_children();
-        std::thread::sleep(GRACE);
-        say("stopped before the scope was covered");
-        std::process::exit(Status::Stopped as i32);
-    });
-    Ok(stop)
 }

@@ -28,50 +28,50 @@ fn each_kind_of_wrong_compiler_is_caught_reduced_and_reproduced() {
         let test = format!(
             "spirv-bmc test a.cfg --variant phi-many --tool './compiler {fault} {{in}} {{out}}' --patience 0.4 --format jsonl -o {fault}"
         );
-        let records = folder.run(&test).expect(0, "").records();
+        let records = folder.run(&test).exits(0).records();
         assert_eq!(outcomes(&records), [outcome]);
         assert!(
             records[0]["cfg"].as_str().unwrap().split('|').count() <= 3 && records[0]["variant"] == "plain",
             "{records:?}"
         );
         if fault != "hang" {
-            folder.run(&format!("sh {fault}/01-*/reproduce.sh")).expect(0, "1 kind of failure");
+            folder.run(&format!("sh {fault}/01-*/reproduce.sh")).says(0, "1 kind of failure");
         }
     }
     folder
         .run("spirv-bmc test a.cfg --tool './compiler right {in} {out}'")
-        .expect(0, "0 kinds of failure")
-        .expect(0, ": passed");
+        .says(0, "0 kinds of failure")
+        .says(0, ": passed");
     if cfg!(target_os = "linux") {
         let is_limited = "spirv-bmc test a.cfg --tool 'test $(ulimit -d) -le 2097152 && cp {in} {out}'";
-        folder.run(is_limited).expect(0, "0 kinds of failure");
+        folder.run(is_limited).says(0, "0 kinds of failure");
     }
-    folder.run("spirv-bmc test a.cfg --tool 'true {in} {out}'").expect(2, "writes no output");
-    folder.run("spirv-bmc test --sample 0 --tool 'cp {in} {out}'").expect(2, "nothing was judged");
+    folder.run("spirv-bmc test a.cfg --tool 'true {in} {out}'").says(2, "writes no output");
+    folder.run("spirv-bmc test --sample 0 --tool 'cp {in} {out}'").says(2, "nothing was judged");
     folder
         .run("spirv-bmc test a.cfg --variant plain --tool './compiler crash {in} {out}' --write-baseline known")
-        .expect(0, "");
+        .exits(0);
     folder
         .run("spirv-bmc test a.cfg --variant plain --tool \"$PWD/compiler crash {in} {out}\" --baseline known")
-        .expect(0, "");
+        .exits(0);
     folder
         .run("spirv-bmc test a.cfg --variant plain --tool './compiler crash {in} {out} more' --baseline known")
-        .expect(1, "NEW");
-    folder.run("spirv-bmc test a.cfg --tool 'missing {in}'").expect(2, "simplest program");
-    folder.run("spirv-bmc test a.cfg --tool /missing/naga").expect(2, "cargo install naga-cli");
-    folder.run("VK_ICD_FILENAMES=/missing spirv-bmc test a.cfg --tool vulkan").expect(2, "mesa-vulkan-drivers");
+        .prints(1, "NEW");
+    folder.run("spirv-bmc test a.cfg --tool 'missing {in}'").says(2, "simplest program");
+    folder.run("spirv-bmc test a.cfg --tool /missing/naga").says(2, "cargo install naga-cli");
+    folder.run("VK_ICD_FILENAMES=/missing spirv-bmc test a.cfg --tool vulkan").says(2, "mesa-vulkan-drivers");
     folder
         .run("printf 'ret\\ncond 1 1 | br 1' | spirv-bmc test - --tool 'cp {in} {out}'")
-        .expect(2, "<stdin>:2")
-        .expect(2, ": passed");
+        .says(2, "<stdin>:2")
+        .says(2, ": passed");
 }
 
 #[test]
 fn a_suite_is_the_same_at_any_number_of_threads_and_covers_what_it_says() {
     let folder = Folder::new();
-    let covers = folder.run("spirv-bmc suite --blocks 1..6 -o a --format jsonl").expect(0, "").records();
-    folder.run("spirv-bmc suite --blocks 1..6 -o b --jobs 1 && diff -r a b").expect(0, "");
-    folder.run("spirv-bmc suite --blocks 1..6 -o a").expect(2, "exists");
+    let covers = folder.run("spirv-bmc suite --blocks 1..6 -o a --format jsonl").exits(0).records();
+    folder.run("spirv-bmc suite --blocks 1..6 -o b --jobs 1 && diff -r a b").exits(0);
+    folder.run("spirv-bmc suite --blocks 1..6 -o a").says(2, "exists");
     let having = |records: &[Value], wanted: &[&str]| {
         records
             .iter()
@@ -85,12 +85,12 @@ fn a_suite_is_the_same_at_any_number_of_threads_and_covers_what_it_says() {
         having(&folder.run("spirv-bmc suite --against a/amber --format jsonl").records(), &["in-corpus"]),
         claimed
     );
-    folder.run("spirv-bmc suite --blocks 1..6 --against a/amber -o c").expect(0, "wrote 0 positive tests");
+    folder.run("spirv-bmc suite --blocks 1..6 --against a/amber -o c").says(0, "wrote 0 positive tests");
 
-    for verdict in folder.run("spirv-bmc check a/positive a/amber --format jsonl").expect(0, "").records() {
+    for verdict in folder.run("spirv-bmc check a/positive a/amber --format jsonl").exits(0).records() {
         assert_eq!(verdict["contested_by"], Value::Array(Vec::new()));
     }
-    let negatives = folder.run("spirv-bmc check a/negative --format jsonl").expect(1, "").records();
+    let negatives = folder.run("spirv-bmc check a/negative --format jsonl").exits(1).records();
     assert!(negatives.len() > 40);
     for verdict in negatives {
         let rule = verdict["violations"].as_array().unwrap().iter().exactly_one().unwrap()["rule"].as_str().unwrap();
@@ -101,9 +101,9 @@ fn a_suite_is_the_same_at_any_number_of_threads_and_covers_what_it_says() {
     }
 
     // A test that was changed is not run, and one that is missing does not stop the others.
-    folder.run("cd a/positive; mv $(ls *loop*.spv | head -1) equal_labels.spv").expect(0, "");
-    let ran = folder.run("spirv-bmc test a --tool 'cp {in} {out}'").expect(2, "cannot read a/positive/");
-    ran.expect(2, "do not give their stored output").expect(2, ": passed").expect(2, "1 more were skipped");
+    folder.run("cd a/positive; mv $(ls *loop*.spv | head -1) equal_labels.spv").exits(0);
+    let ran = folder.run("spirv-bmc test a --tool 'cp {in} {out}'").says(2, "cannot read a/positive/");
+    ran.says(2, "do not give their stored output").says(2, ": passed").says(2, "1 more were skipped");
 }
 
 #[test]
@@ -121,23 +121,23 @@ fn spirv_opt_is_caught_hanging_and_writing_invalid_output() {
 fn the_default_suite_passes_spirv_val_and_a_vulkan_driver() {
     let folder = Folder::new();
     let tools = from_env("SPIRV_TOOLS");
-    folder.run("spirv-bmc suite -o s").expect(0, "258 executed");
+    folder.run("spirv-bmc suite -o s").says(0, "258 executed");
     folder
         .run(&format!(
             "for test in s/positive/*.spv; do '{}/bin/spirv-val' --target-env vulkan1.0 $test || exit; done",
             tools.display()
         ))
-        .expect(0, "");
+        .exits(0);
     assert!(
         !folder
             .run("spirv-bmc test s --tool vulkan")
-            .expect(0, "0 kinds of failure")
-            .expect(0, ": passed")
+            .says(0, "0 kinds of failure")
+            .says(0, ": passed")
             .err
             .contains("skipped")
     );
     for setting in ["--target-env vulkan1.3", "--mode maximal-reconvergence"] {
-        folder.run(&format!("spirv-bmc test --blocks 3 --tool vulkan {setting}")).expect(0, ": passed");
+        folder.run(&format!("spirv-bmc test --blocks 3 --tool vulkan {setting}")).says(0, ": passed");
     }
 }
 
@@ -148,7 +148,7 @@ fn translators_keep_the_behaviour_of_ordinary_code() {
     folder.write("a.cfg", "br 1 | loop(6,5) cond 2 6 | sel(4) cond 3 4 | br 4 | br 5 | br 1 | ret");
     let ran = folder
         .run("spirv-bmc test a.cfg --variant plain,many --tool naga --tool spirv-cross")
-        .expect(0, "0 kinds of failure");
+        .says(0, "0 kinds of failure");
     assert_eq!(ran.err.matches(": passed").count(), 2, "{ran:#?}");
     assert!(!ran.err.contains("unsupported"));
 }
@@ -157,8 +157,24 @@ fn translators_keep_the_behaviour_of_ordinary_code() {
 #[ignore = "needs Amber on the PATH, and a Vulkan device"]
 fn amber_runs_a_suite_and_minds_its_expectations() {
     let folder = Folder::new();
-    folder.run("spirv-bmc suite --blocks 1..7 -o s && amber -d s/amber/*.amber").expect(0, " 0 fail");
+    folder.run("spirv-bmc suite --blocks 1..7 -o s && amber -d s/amber/*.amber").prints(0, " 0 fail");
     folder
         .run("sed 's/ EQ 1 / EQ 2 /' s/amber/equal_labels.amber > wrong.amber && amber -d wrong.amber")
-        .expect(1, "1 fail");
+        .prints(1, "1 fail");
+}
+
+#[test]
+fn a_failure_that_does_not_repeat_is_listed_apart() {
+    let folder = Folder::new();
+    let fails_each_third_time = "echo >> runs; test $(($(wc -l < runs) % 3)) != 0 && cp {in} {out}";
+    let ran = folder
+        .run(&format!("spirv-bmc test --blocks 1..2 --jobs 1 --tool '{fails_each_third_time}' --write-baseline known"));
+    assert_eq!(ran.says(0, "0 kinds of failure").says(0, "but not when tried again").out, "");
+    assert!(!folder.run("cat known").out.contains("reject"));
+}
+
+#[test]
+fn an_unusable_tool_costs_the_others_nothing() {
+    let ran = Folder::new().run("spirv-bmc test --blocks 2 --tool 'missing {in}' --tool 'cp {in} {out}'");
+    ran.says(2, "cannot use the tool `missing {in}`").says(2, "cp {in} {out}: passed");
 }

@@ -12,7 +12,7 @@ fn the_reference_cases_agree() {
     let cases = from_env("SPIRV_BMC_CASES");
     let expected = distinct(&std::fs::read_to_string(cases.join("valid-4-blocks.cfg")).unwrap());
     assert!(distinct(&folder.run("spirv-bmc generate --blocks 4 --switch-targets 2").out) == expected);
-    folder.run(&format!("spirv-bmc check '{}/cts'", cases.display())).expect(0, " 0 invalid");
+    folder.run(&format!("spirv-bmc check '{}/cts'", cases.display())).says(0, " 0 invalid");
 }
 
 #[test]
@@ -20,7 +20,7 @@ fn the_reference_cases_agree() {
 fn the_vulkan_cts_is_valid() {
     let ran = Folder::new().run(&format!("spirv-bmc check '{}'", from_env("VULKAN_CTS_AMBER").display()));
     assert!(
-        ran.expect(2, " 0 invalid").expect(2, "could not read 1 input").expect(2, "template.amber").out.lines().count()
+        ran.says(2, " 0 invalid").says(2, "could not read 1 input").says(2, "template.amber").out.lines().count()
             > 1000
     );
 }
@@ -39,14 +39,14 @@ fn what_compilers_make_is_valid() {
         tools.display(),
         repository().join("examples/collatz.frag").display()
     );
-    folder.run(&script).expect(0, "(12 modules)");
+    folder.run(&script).says(0, "(12 modules)");
 }
 
 #[test]
 #[ignore = "needs Java and Alloy: set ALLOY_CLASSPATH and ALLOY_NATIVE"]
 fn alloy_finds_the_same_cfgs_in_our_rule_files() {
     let folder = Folder::new();
-    folder.run("spirv-bmc rules --export .").expect(0, "");
+    folder.run("spirv-bmc rules --export .").exits(0);
     for shipped in spirv_bmc_model::BUILT_IN.iter().filter(|shipped| shipped.is_rule_set()) {
         let module = shipped.module;
         let blocks = if shipped.name == "spirv" { 4 } else { 3 };

@@ -59,6 +59,11 @@ impl Input {
     }
 }
 
+/// A solver needs about half a kilobyte for each gate, and a search may run one on each thread.
+const MAX_GATES: usize = 2_000_000;
+/// Bounds the time and the memory of an encoding that makes few gates, such as one over constants.
+const MAX_EFFORT: usize = 150_000_000;
+
 pub(crate) type Operands = SmallVec<[Bit; 4]>;
 
 /// Gates, and the bits that must be true. Node 0 is true, the inputs follow, and each gate comes
@@ -72,6 +77,8 @@ pub struct Circuit {
     demands: Vec<Bit>,
     /// For each node, the constant that a demand makes it, or else itself.
     settled: Vec<Bit>,
+    /// About how many gates have been asked for, whether or not they were new.
+    effort: usize,
 }
 
 impl Circuit {
@@ -82,7 +89,20 @@ impl Circuit {
             known: FxHashMap::default(),
             demands: Vec::new(),
             settled: (0..=inputs).map(Bit::of_node).collect(),
+            effort: 0,
         }
+    }
+
+    /// Whether it has outgrown its limits. From then on every new gate is false, so it means nothing.
+    pub fn is_too_large(&self) -> bool {
+        self.gates.len() > MAX_GATES || self.effort > MAX_EFFORT
+    }
+
+    /// Counts the memory of this many tuples against the limits, and says whether there is room for them.
+    pub(crate) fn has_room_for(&mut self, tuples: usize) -> bool {
+        const EFFORT_PER_TUPLE: usize = 8;
+        self.effort = self.effort.saturating_add(tuples.min(MAX_EFFORT) * EFFORT_PER_TUPLE);
+        !self.is_too_large()
     }
 
     pub fn input_count(&self) -> usize {
@@ -154,6 +174,10 @@ impl Circuit {
     }
 
     pub fn all(&mut self, bits: impl IntoIterator<Item = Bit>) -> Bit {
+        self.effort += 1;
+        if self.is_too_large() {
+            return Bit::FALSE;
+        }
         let mut operands: Operands =
             bits.into_iter().map(|bit| self.settled(bit)).filter(|&bit| bit != Bit::TRUE).collect();
         operands.sort_unstable();
@@ -258,8 +282,10 @@ impl Circuit {
         smaller
     }
 
-    /// Demands on other inputs: input `i` stands for `known[i]`, and nothing else is known. Values
-    /// that fail them cannot be those of an assignment that meets the demands of this circuit.
+    /// A circuit that can rule out assignments of which only some bits are known.
+    ///
+    /// Its input `i` stands for the bit `known[i]` of this circuit. If some values of those bits fail its
+    /// demands, no assignment with those values meets the demands of this one.
     pub fn coarsened(&self, known: &[Option<Bit>]) -> Circuit {
         let mut coarse = Circuit::with_inputs(self.inputs);
         // For each node: when it can be true, and when it can be false.

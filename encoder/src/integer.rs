@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use spirv_bmc_model::logic::saturate;
 
-use crate::matrix::{Atom, Matrix, Tuple};
+use crate::matrix::{AtomNumber, Matrix, Tuple};
 use crate::{Bit, Circuit};
 
-pub fn constant(value: Atom) -> Matrix {
+pub fn constant(value: AtomNumber) -> Matrix {
     Matrix::set([(value, Bit::TRUE)])
 }
 
@@ -50,7 +50,7 @@ pub fn less(left: &Matrix, right: &Matrix, circuit: &mut Circuit) -> Bit {
 }
 
 /// The first of these members that is present.
-pub fn first(members: impl Iterator<Item = (Atom, Bit)>, circuit: &mut Circuit) -> Matrix {
+pub fn first(members: impl Iterator<Item = (AtomNumber, Bit)>, circuit: &mut Circuit) -> Matrix {
     let mut none_yet = Bit::TRUE;
     let mut cells = Vec::new();
     for (member, present) in members {

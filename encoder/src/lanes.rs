@@ -10,11 +10,11 @@ pub const LANES: usize = 64 * LIMBS;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Word([u64; LIMBS]);
+struct LaneWord([u64; LIMBS]);
 
-impl Word {
-    const ZEROS: Word = Word([0; LIMBS]);
-    const ONES: Word = Word([!0; LIMBS]);
+impl LaneWord {
+    const ZEROS: LaneWord = LaneWord([0; LIMBS]);
+    const ONES: LaneWord = LaneWord([!0; LIMBS]);
 }
 
 /// Assignments to a range of inputs, each in a lane of its own.
@@ -22,14 +22,14 @@ pub struct Lanes {
     inputs: Range<usize>,
     count: usize,
     /// For each batch of assignments, a word for each input.
-    words: Vec<Word>,
+    words: Vec<LaneWord>,
 }
 
 impl Lanes {
     /// Each assignment is given by its true inputs.
     pub fn new<'a>(inputs: Range<usize>, assignments: impl ExactSizeIterator<Item = &'a [Input]>) -> Lanes {
         let count = assignments.len();
-        let mut words = vec![Word::ZEROS; count.div_ceil(LANES) * inputs.len()];
+        let mut words = vec![LaneWord::ZEROS; count.div_ceil(LANES) * inputs.len()];
         for (lane, assignment) in assignments.enumerate() {
             for input in assignment {
                 words[lane / LANES * inputs.len() + input.index() - inputs.start].0[lane % LANES / 64] |=
@@ -42,7 +42,7 @@ impl Lanes {
 
 /// The demands of a circuit as two-operand gates. Nodes are numbered as in [`Circuit`].
 #[derive(Default)]
-pub struct Program {
+pub struct GateProgram {
     inputs: usize,
     gates: Vec<[Bit; 2]>,
     /// Bits that must all be true, each with how many gates it takes to know it.
@@ -52,35 +52,35 @@ pub struct Program {
 /// A gate on registers: `target = left & right`, where an odd operand means the negation of
 /// register `operand / 2`.
 #[derive(Clone, Copy)]
-struct Step {
+struct RegisterGate {
     left: u32,
     right: u32,
     target: u32,
 }
 
-/// A specialized [`Program`], in memory that is reused for the next.
+/// A specialized [`GateProgram`], in memory that is reused for the next.
 #[derive(Default)]
-pub struct Workspace {
+pub struct Specialized {
     /// False if the fixed inputs alone fail a check.
     can_pass: bool,
     open: Range<usize>,
     renamed: Vec<Bit>,
-    residual: Program,
+    residual: GateProgram,
     register_of: Vec<u32>,
-    steps: Vec<Step>,
+    steps: Vec<RegisterGate>,
     checks: Vec<(usize, u32)>,
-    registers: Vec<Word>,
+    registers: Vec<LaneWord>,
 }
 
-impl Program {
-    pub fn new(circuit: &Circuit) -> Program {
+impl GateProgram {
+    pub fn new(circuit: &Circuit) -> GateProgram {
         let inputs = circuit.input_count();
         let renamed: Vec<_> =
             (0..circuit.node_count()).map(|node| (node <= inputs).then(|| Bit::of_node(node))).collect();
         let now = |renamed: &[Option<Bit>], bit: Bit| {
             renamed[bit.node()].expect("operands come first").negated_if(bit.is_negated())
         };
-        let mut state = (Program { inputs, ..Program::default() }, renamed);
+        let mut state = (GateProgram { inputs, ..GateProgram::default() }, renamed);
         // Check by check, so that a batch in which an early one fails everywhere skips the rest.
         for &check in circuit.demands() {
             circuit.visit_missing(
@@ -114,7 +114,7 @@ impl Program {
     }
 
     /// Leaves in `work` the program for the inputs in `open`, where the others are false but for `fixed`.
-    pub fn specialize(&self, fixed: &[Input], open: &Range<usize>, work: &mut Workspace) {
+    pub fn specialize(&self, fixed: &[Input], open: &Range<usize>, work: &mut Specialized) {
         (work.can_pass, work.open) = (self.fold(fixed, open, work), open.clone());
         if work.can_pass {
             work.allocate_registers(open);
@@ -122,8 +122,8 @@ impl Program {
     }
 
     /// Folds in the inputs outside `open`. False if that alone fails a check.
-    fn fold(&self, fixed: &[Input], open: &Range<usize>, work: &mut Workspace) -> bool {
-        let Workspace { renamed, residual, .. } = work;
+    fn fold(&self, fixed: &[Input], open: &Range<usize>, work: &mut Specialized) -> bool {
+        let Specialized { renamed, residual, .. } = work;
         residual.inputs = self.inputs;
         residual.gates.clear();
         residual.checks.clear();
@@ -150,7 +150,7 @@ impl Program {
     }
 }
 
-impl Workspace {
+impl Specialized {
     /// The lanes that make the program true. Their inputs must be the open ones.
     pub fn passing(&mut self, lanes: &Lanes) -> Vec<usize> {
         self.passing_beside(&[], lanes)
@@ -163,8 +163,8 @@ impl Workspace {
         if !self.can_pass {
             return passing;
         }
-        self.registers[..self.open.len()].fill(Word::ZEROS);
-        shared.iter().for_each(|input| self.registers[input.index() - first] = Word::ONES);
+        self.registers[..self.open.len()].fill(LaneWord::ZEROS);
+        shared.iter().for_each(|input| self.registers[input.index() - first] = LaneWord::ONES);
         for (batch, inputs) in lanes.words.chunks(lanes.inputs.len()).enumerate() {
             self.registers[lanes.inputs.start - first..][..inputs.len()].copy_from_slice(inputs);
             for (limb, mut alive) in run(&self.steps, &self.checks, &mut self.registers).0.into_iter().enumerate() {
@@ -182,7 +182,7 @@ impl Workspace {
     /// is dropped, and its register is free again above the gate that writes it.
     fn allocate_registers(&mut self, open: &Range<usize>) {
         const UNUSED: u32 = u32::MAX;
-        let Workspace { residual, register_of, steps, checks, registers, .. } = self;
+        let Specialized { residual, register_of, steps, checks, registers, .. } = self;
         register_of.clear();
         register_of.resize(1 + residual.inputs + residual.gates.len(), UNUSED);
         open.clone().zip(0..).for_each(|(input, register)| register_of[1 + input] = register);
@@ -208,30 +208,30 @@ impl Workspace {
                 if target != UNUSED {
                     free.push(target);
                     let [left, right] = residual.gates[gate].map(|bit| read(bit, register_of, &mut free));
-                    steps.push(Step { left, right, target });
+                    steps.push(RegisterGate { left, right, target });
                 }
             }
             checks.push((steps.len() - later_steps, operand));
         }
         steps.reverse();
         checks.reverse();
-        registers.resize(registers.len().max(used as usize), Word::ZEROS);
+        registers.resize(registers.len().max(used as usize), LaneWord::ZEROS);
     }
 }
 
 /// The lanes that pass every check. Each check comes with the number of steps since the last.
 #[multiversion::multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn run(mut steps: &[Step], checks: &[(usize, u32)], registers: &mut [Word]) -> Word {
+fn run(mut steps: &[RegisterGate], checks: &[(usize, u32)], registers: &mut [LaneWord]) -> LaneWord {
     #[inline(always)]
-    fn and(left: &Word, negate_left: u32, right: &Word, negate_right: u32) -> Word {
+    fn and(left: &LaneWord, negate_left: u32, right: &LaneWord, negate_right: u32) -> LaneWord {
         let left_mask = u64::from(negate_left).wrapping_neg();
         let right_mask = u64::from(negate_right).wrapping_neg();
-        Word(std::array::from_fn(|limb| (left.0[limb] ^ left_mask) & (right.0[limb] ^ right_mask)))
+        LaneWord(std::array::from_fn(|limb| (left.0[limb] ^ left_mask) & (right.0[limb] ^ right_mask)))
     }
-    let mut alive = Word::ONES;
+    let mut alive = LaneWord::ONES;
     for &(count, check) in checks {
         let (now, later) = steps.split_at(count);
-        for &Step { left, right, target } in now {
+        for &RegisterGate { left, right, target } in now {
             registers[target as usize] =
                 and(&registers[left as usize / 2], left & 1, &registers[right as usize / 2], right & 1);
         }

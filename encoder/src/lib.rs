@@ -14,6 +14,6 @@ mod translate;
 
 pub use circuit::{Bit, Circuit, Input};
 pub use cnf::{ClauseWriter, Cnf};
-pub use lanes::{LANES, Lanes, Program, Workspace};
+pub use lanes::{GateProgram, LANES, Lanes, Specialized};
 pub use space::{MAX_SYMMETRY_BROKEN, Part, Size, Space};
 pub use translate::Encoder;

@@ -5,7 +5,7 @@ use itertools::{EitherOrBoth, Itertools};
 use crate::{Bit, Circuit};
 
 /// A block by its canonical number, or an integer.
-pub type Atom = i32;
+pub type AtomNumber = i32;
 
 /// Up to four atoms, packed so that tuples of one arity sort by their first column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,7 +14,7 @@ pub struct Tuple(u128);
 impl Tuple {
     const SIGN: u32 = 1 << 31;
 
-    pub fn of(atoms: &[Atom]) -> Tuple {
+    pub fn of(atoms: &[AtomNumber]) -> Tuple {
         Tuple(atoms.iter().fold(0, |packed, &atom| packed << 32 | u128::from(atom as u32 ^ Tuple::SIGN)))
     }
 
@@ -28,11 +28,11 @@ impl Tuple {
         Tuple(self.0 << (32 * count) | rest.0)
     }
 
-    pub fn last(self) -> Atom {
-        (self.0 as u32 ^ Tuple::SIGN) as Atom
+    pub fn last(self) -> AtomNumber {
+        (self.0 as u32 ^ Tuple::SIGN) as AtomNumber
     }
 
-    pub fn pair(self) -> (Atom, Atom) {
+    pub fn pair(self) -> (AtomNumber, AtomNumber) {
         (self.split(1).0.last(), self.last())
     }
 }
@@ -50,7 +50,7 @@ impl Matrix {
         Matrix { arity, cells: cells.into_iter().filter(|&(_, bit)| bit != Bit::FALSE).collect() }
     }
 
-    pub fn set(members: impl IntoIterator<Item = (Atom, Bit)>) -> Matrix {
+    pub fn set(members: impl IntoIterator<Item = (AtomNumber, Bit)>) -> Matrix {
         Matrix::new(1, members.into_iter().map(|(atom, bit)| (Tuple::of(&[atom]), bit)))
     }
 
@@ -82,6 +82,10 @@ impl Matrix {
         self.cells.is_empty()
     }
 
+    pub fn tuple_count(&self) -> usize {
+        self.cells.len()
+    }
+
     pub fn is_set(&self) -> bool {
         self.arity == 1
     }
@@ -91,7 +95,7 @@ impl Matrix {
     }
 
     /// The last atom of each tuple: of a set, its members.
-    pub fn members(&self) -> impl DoubleEndedIterator<Item = (Atom, Bit)> + '_ {
+    pub fn members(&self) -> impl DoubleEndedIterator<Item = (AtomNumber, Bit)> + '_ {
         self.cells.iter().map(|&(tuple, bit)| (tuple.last(), bit))
     }
 
@@ -134,6 +138,9 @@ impl Matrix {
     }
 
     pub fn product(&self, other: &Matrix, circuit: &mut Circuit) -> Matrix {
+        if !circuit.has_room_for(self.cells.len().saturating_mul(other.cells.len())) {
+            return Matrix::default();
+        }
         let pairs = self.cells.iter().cartesian_product(&other.cells);
         Matrix::new(
             self.arity + other.arity,
@@ -158,7 +165,11 @@ impl Matrix {
         for &(left, left_bit) in &self.cells {
             let (front, shared) = left.split(1);
             let first = other.cells.partition_point(|cell| cell.0.split(kept).0 < shared);
-            for &(right, right_bit) in other.cells[first..].iter().take_while(|cell| cell.0.split(kept).0 == shared) {
+            let count = other.cells[first..].partition_point(|cell| cell.0.split(kept).0 == shared);
+            if !circuit.has_room_for(count) {
+                return Matrix::default();
+            }
+            for &(right, right_bit) in &other.cells[first..first + count] {
                 cells.push((front.followed_by(right.split(kept).1, kept), circuit.and(left_bit, right_bit)));
             }
         }
@@ -169,7 +180,7 @@ impl Matrix {
     pub fn map_pairs<const ARITY: usize>(
         &self,
         circuit: &mut Circuit,
-        change: fn(Atom, Atom) -> [Atom; ARITY],
+        change: fn(AtomNumber, AtomNumber) -> [AtomNumber; ARITY],
     ) -> Matrix {
         let cells = self.cells.iter().map(|&(tuple, bit)| (Tuple::of(&change(tuple.pair().0, tuple.last())), bit));
         Matrix::gathered(ARITY, cells.collect(), circuit)

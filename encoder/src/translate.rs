@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 use spirv_bmc_model::Env;
 use spirv_bmc_model::logic::{Base, Binary, Binder, Op, TermId, Terms, Unary, Var};
 
-use crate::matrix::{Atom, Matrix};
+use crate::matrix::{AtomNumber, Matrix};
 use crate::{Bit, Circuit, Space, integer, paths};
 
 /// A term and the values of its free variables.
-type Instance = (TermId, [Atom; 2]);
+type Instance = (TermId, [AtomNumber; 2]);
 
 /// Builds the circuit of formulas over one space.
 pub struct Encoder<'a> {
@@ -18,7 +18,7 @@ pub struct Encoder<'a> {
     space: Space,
     env: Env,
     pub circuit: Circuit,
-    bindings: [Atom; Var::LIMIT],
+    bindings: [AtomNumber; Var::LIMIT],
     relations: FxHashMap<Instance, Rc<Matrix>>,
     formulas: FxHashMap<Instance, Bit>,
 }
@@ -51,6 +51,9 @@ impl<'a> Encoder<'a> {
         if let Some(&known) = instance.and_then(|instance| self.formulas.get(&instance)) {
             return known;
         }
+        if self.circuit.is_too_large() {
+            return Bit::FALSE;
+        }
         let bit = self.translate_formula(&self.terms[id].op);
         self.formulas.extend(instance.map(|instance| (instance, bit)));
         bit
@@ -62,6 +65,9 @@ impl<'a> Encoder<'a> {
             return known.clone();
         }
         let matrix = Rc::new(self.translate_relation(&self.terms[id].op));
+        if !self.circuit.has_room_for(matrix.tuple_count()) {
+            return Rc::default();
+        }
         self.relations.extend(instance.map(|instance| (instance, matrix.clone())));
         matrix
     }
@@ -138,7 +144,7 @@ impl<'a> Encoder<'a> {
         }))
     }
 
-    fn with<T>(&mut self, var: Var, atom: Atom, inside: impl FnOnce(&mut Self) -> T) -> T {
+    fn with<T>(&mut self, var: Var, atom: AtomNumber, inside: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.bindings[usize::from(var.0)], atom);
         let result = inside(self);
         self.bindings[usize::from(var.0)] = outer;

@@ -1,33 +1,41 @@
-//! Validators, compilers and drivers, run in isolation, and what they show. This crate formats nothing.
+//! Validators, compilers and drivers, run in isolation, and what they show.
+//!
+//! This crate reads and writes the formats that later runs open. It words nothing for people but its errors.
 
 mod campaign;
 mod crosscheck;
-mod library;
-mod pool;
+mod error;
+mod gate;
 mod process;
+mod reduction;
+mod response;
+mod stored;
 mod suite;
 mod survey;
+mod threads;
 mod tool;
+mod tool_id;
+mod tuning;
 mod validator;
-mod verdict;
 mod worker;
 
-pub use campaign::{Campaign, Test};
-pub use crosscheck::{Crosscheck, Selection};
-pub use process::{Ended, end_children, shell_on_module};
-pub use suite::{Chooser, Cover, Negative, Positive, Suite};
-pub use survey::{Baseline, Blame, Cause, Coverage, Finding, Survey, Witness};
+pub use campaign::{Campaign, Test, TestSource};
+pub use crosscheck::{CasePlan, Crosscheck, GivenCfg, all_settings};
+pub use error::HarnessError;
+pub use gate::{Baseline, Conclusion, Increase, Novelty, Review, ReviewedFinding};
+pub use process::end_children;
+pub use reduction::{Kept, Reduced, Reduction, Symptom};
+pub use response::{Outcome, Response};
+pub use stored::{
+    Activity, CfgFiles, Checksum, InputCount, Manifest, MergeError, NegativeEntry, PositiveEntry, Query, QueryOptions,
+    QueryScope, Results, ShardResults, Sought, Yield,
+};
+pub use suite::{Cover, NegativeTest, PositiveTest, Suite, SuitePlan};
+pub use survey::{
+    Blame, CaseClass, CaseGroup, Cause, Coverage, Execution, Finding, Occurrences, Survey, TrialCount, TrialResult,
+    Witness,
+};
 pub use tool::Tool;
-pub use validator::{Session, Validator};
-pub use verdict::{Outcome, Verdict};
+pub use tool_id::ToolId;
+pub use validator::{Validator, ValidatorSession};
 pub use worker::{WORKER_ARGUMENT, serve};
-
-#[derive(Debug, thiserror::Error)]
-pub enum HarnessError {
-    #[error("cannot use the {name}: {why}")]
-    Unusable { name: String, why: String },
-    #[error("cannot run a tool: {0}")]
-    Io(#[from] std::io::Error),
-    #[error(transparent)]
-    Emit(#[from] spirv_bmc_modules::EmitError),
-}

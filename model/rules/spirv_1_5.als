@@ -1,39 +1,51 @@
 /**
  * Section 2.11 of SPIR-V 1.5, revision 5, before structural dominance.
  *
- * Paths follow branch edges alone. The text takes "outer" constructs' merge blocks and
- * continue constructs out of each construct, but does not say which are outer. Here a
- * construct is outer to the blocks that its header dominates and its merge does not.
- * Blocks that no branch reaches are left alone.
+ * Paths follow branch edges alone, and blocks that no branch reaches are left alone.
+ * docs/rules.md lists the places where the text had to be interpreted.
  */
 module spirv_1_5
 open falls_to
 
+-- 2.2.5: paths --------------------------------------------------------------
+
 fun executed: set Block { reached[branches] }
 fun plain_dom: Block -> Block { dominance[branches] }
-fun plain_pdom: Block -> Block { post_dominance[branches] }
 fun plain_back: Block -> Block { retreating[branches, plain_dom] }
 
--- Constructs ----------------------------------------------------------------
+/** Only paths to a return count, so every block post-dominates any other exit. */
+fun plain_pdom: Block -> Block {
+  let other_exits = Block - branches.Block - EndsInReturn |
+    post_dominance[branches :> (Block - other_exits)] + Block -> other_exits
+}
 
+-- 2.11: constructs ----------------------------------------------------------
+
+/** From a header to the blocks that it dominates and its merge block does not. */
 fun regions: Block -> Block { { h: HeaderBlock, b: h.plain_dom - h.merge.plain_dom } }
 
-fun old_continues: Block -> Block { continue_constructs[executed, plain_dom, plain_pdom, plain_back] }
+/** Continue constructs before the outer constructs are taken out of them. */
+fun whole_continues: Block -> Block {
+  { h: LoopHeader & executed, b: h.continue.plain_dom & plain_back.h.plain_pdom - h.merge.plain_dom }
+}
 
-/** What the construct that begins at h loses to the constructs outer to h. */
-fun outside[h: Block]: set Block {
-  let outer = regions.h | outer.merge.plain_dom + (outer - old_continues.h).old_continues
+/** What a construct that begins at `start` loses to the constructs around it. */
+fun outside[start: Block]: set Block {
+  let outer = regions.start |
+    outer.merge.plain_dom + (outer - whole_continues.start).whole_continues
 }
 
 fun old_selections: Block -> Block { { h: SelectionHeader, b: h.regions - outside[h] } }
+fun old_continues: Block -> Block { { h: LoopHeader, b: h.whole_continues - outside[h.continue] } }
 fun old_loops: Block -> Block { { h: LoopHeader, b: h.regions - h.old_continues - outside[h] } }
 fun old_heads: Block -> Block { case_heads[executed] }
-fun old_cases: Block -> Block {
-  { t: Block.old_heads, b: t.plain_dom - outside[old_heads.t] }
-}
+fun old_cases: Block -> Block { { t: Block.old_heads, b: t.plain_dom - outside[old_heads.t] } }
 fun old_falls: Block -> Block { case_successors[old_cases] }
 
--- Rules that have since been reworded or dropped ----------------------------
+/** From a loop header to the blocks nested in its loop, the continue construct included. */
+fun whole_loops: Block -> Block { old_loops + old_continues }
+
+-- 2.11: the rules that have since been reworded or dropped, in the order of the text ---
 
 /** Every cycle of branches is closed by a back edge, and every back edge goes to a loop header.
     @section 2.11 */
@@ -52,18 +64,25 @@ pred nested_reachable_merge {
       + left[old_cases, header, merge_block]
 }
 
+/** A loop's back-edge block lies in its continue construct.
+    @section 2.11 */
+pred continue_holds_back_edge {
+  all header: LoopHeader & executed, back_edge_block: plain_back.header |
+    back_edge_block in header.old_continues
+}
+
 /** A block in a loop breaks only the innermost one.
     @section 2.11 */
 pred break_innermost_loop {
-  all header: LoopHeader, source: branches.(header.merge) & header.old_loops |
-    innermost[header, old_loops, source]
+  all header: LoopHeader, source: branches.(header.merge) & header.whole_loops |
+    innermost[header, whole_loops, source]
 }
 
 /** A block in a loop continues only the innermost one.
     @section 2.11 */
 pred continue_innermost_loop {
   all header: LoopHeader, source: branches.(header.continue) & header.old_loops |
-    innermost[header, old_loops, source]
+    innermost[header, whole_loops, source]
 }
 
 /** A block in a switch breaks only the innermost one, and not from a loop inside it.
@@ -71,7 +90,7 @@ pred continue_innermost_loop {
 pred break_innermost_switch {
   all switch: SwitchBlock, source: branches.(switch.merge) & switch.old_selections {
     innermost[switch, SwitchBlock <: old_selections, source]
-    no old_loops.source & switch.old_selections
+    no whole_loops.source & switch.old_selections
   }
 }
 
@@ -80,6 +99,13 @@ pred break_innermost_switch {
 pred fall_through_within_switch {
   all source: executed, target: source.branches & Block.old_heads - source.old_heads |
     left[old_cases, source, target] in old_heads.target.old_heads
+}
+
+/** Of all the branches in a case, at most one goes to another case of its switch.
+    @section 2.11 */
+pred one_fall_through_branch {
+  all switch: SwitchBlock, case: switch.old_heads |
+    lone case.old_cases <: branches :> (switch.old_heads - case)
 }
 
 /** When one target's case falls into another's, directly or by way of the default, some use of
@@ -91,6 +117,7 @@ pred target_precedes {
     next_case in after_each[targets[switch], case].elems
 }
 
+-- One line for each sentence of 2.11, in its order.
 pred Valid {
   every_module[Block]
   shader implies {
@@ -102,15 +129,17 @@ pred Valid {
     continue_dominates_back_edge[executed, plain_dom, plain_back]
     back_edge_post_dominates_continue[executed, plain_pdom, plain_back]
     nested_reachable_merge
+    continue_holds_back_edge
     break_innermost_loop
     continue_innermost_loop
     break_innermost_switch
     fall_through_within_switch
     entry_at_header[executed, old_selections, old_loops]
     switch_dominates_cases[plain_dom, old_heads, old_cases]
-    fall_through_limits[old_heads, old_falls]
+    one_fall_through_branch
+    one_fall_through_in[old_heads, old_falls]
     target_precedes
-    structured_selection[executed]
+    structured_selection[executed]   -- 2.16.2
   }
   maximal_reconvergence implies reconvergent_predecessors[executed]
 }

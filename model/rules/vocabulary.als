@@ -12,6 +12,7 @@ sig Block {
 }
 one sig EntryBlock in Block {}
 sig EndsInSwitch in Block {}
+sig EndsInReturn in Block {}   -- OpReturn or OpReturnValue, and no other exit
 
 abstract sig HeaderBlock extends Block { merge: one Block }
 sig LoopHeader extends HeaderBlock { continue: one Block }
@@ -21,6 +22,7 @@ sig SwitchBlock in SelectionHeader {}
 fact terminators {
   SwitchBlock = SelectionHeader & EndsInSwitch
   all b: EndsInSwitch | some b.branch
+  all b: EndsInReturn | no b.branch
   all b: Block - EndsInSwitch | no b.branch[2]
 }
 
@@ -45,8 +47,9 @@ fun branches: Block -> Block { { a, b: Block | b in a.branch.elems } }
 fun structural_edges: Block -> Block { branches + merge + continue }
 
 -- Graph theory, over any choice of edges ------------------------------------
--- While this file is unchanged, the engines compute `dominance`,
--- `immediate_dominance`, `post_dominance` and `on_cycles` by faster means.
+-- The engines compute `dominance`, `immediate_dominance`, `post_dominance` and
+-- `on_cycles` by faster means. An edited copy gets those means for each of the
+-- four whose meaning is unchanged.
 
 fun reached[edges: Block -> Block]: set Block { EntryBlock.*edges }
 

@@ -1,6 +1,5 @@
 //! The control-flow graph of one function.
 
-use std::collections::VecDeque;
 use std::fmt;
 use std::ops::Index;
 
@@ -36,7 +35,7 @@ pub enum Merge {
     Loop { merge: BlockId, continue_target: BlockId },
 }
 
-/// A terminator without labels. The rules cannot tell these apart.
+/// A terminator without labels. The rules can tell only a return from the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Exit {
     Return,
@@ -61,6 +60,13 @@ pub struct Block {
 }
 
 impl Block {
+    pub const RETURN: Block = Block { merge: Merge::None, terminator: Terminator::Exit(Exit::Return) };
+
+    /// A block that only branches on.
+    pub fn jump(target: BlockId) -> Block {
+        Block { merge: Merge::None, terminator: Terminator::Branch(target) }
+    }
+
     /// The terminator's labels in operand order.
     pub fn labels(&self) -> &[BlockId] {
         match &self.terminator {
@@ -127,6 +133,11 @@ impl Cfg {
         (!blocks.is_empty() && blocks.iter().all(well_formed)).then_some(Cfg { blocks })
     }
 
+    /// The smallest CFG, `ret`.
+    pub fn lone_return() -> Cfg {
+        Cfg { blocks: vec![Block::RETURN] }
+    }
+
     pub fn blocks(&self) -> &[Block] {
         &self.blocks
     }
@@ -170,31 +181,6 @@ impl Cfg {
             block.successors_mut().for_each(|id| *id = renamed[id.index()]);
         }
         Cfg { blocks }
-    }
-
-    /// A shortest structural path from `start` to a goal that never meets `avoided`.
-    pub fn path_avoiding(
-        &self,
-        start: BlockId,
-        avoided: BlockId,
-        is_goal: impl Fn(BlockId) -> bool,
-    ) -> Option<Vec<BlockId>> {
-        let mut came_from = vec![None; self.blocks.len()];
-        let mut queue = VecDeque::from_iter((start != avoided).then_some(start));
-        while let Some(id) = queue.pop_front() {
-            if is_goal(id) {
-                let mut path: Vec<_> = std::iter::successors(Some(id), |id| came_from[id.index()]).collect();
-                path.reverse();
-                return Some(path);
-            }
-            for next in self[id].successors() {
-                if next != avoided && next != start && came_from[next.index()].is_none() {
-                    came_from[next.index()] = Some(id);
-                    queue.push_back(next);
-                }
-            }
-        }
-        None
     }
 }
 

@@ -19,7 +19,7 @@ impl fmt::Display for Version {
 }
 
 /// Which rules a function has opted into.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Mode {
     #[default]
     Shader,
@@ -68,7 +68,7 @@ impl fmt::Display for Env {
 }
 
 /// A target environment, as spirv-val names them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Target {
     name: &'static str,
     minor: u8,
@@ -136,7 +136,7 @@ impl FromStr for Target {
 }
 
 /// What a module is emitted for, and validated under.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
 pub struct Setting {
     pub target: Target,
     pub mode: Mode,

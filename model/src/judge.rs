@@ -1,63 +1,77 @@
-//! The verdict on one function, and how firm it is.
+//! Gives the verdict on one function, and says how firm it is.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::logic::{Op, TermId, Terms};
-use crate::{Cfg, Env, Evaluator, Rule, RuleSet, Rulebook, Violation};
+use crate::{Cfg, Env, Evaluator, FormFault, FormRule, Rule, RuleSet, Rulebook, Verdict};
 
-/// Needs no rule file once it is made, and can be stored.
+/// A rule set that is ready to judge functions. It needs no rule file once it is made, and can be stored.
 #[derive(Serialize, Deserialize)]
 pub struct Judge {
     terms: Terms,
     rules: Vec<Rule>,
-    /// Each other reading, and its `Valid`.
+    /// The name of each other reading, and its `Valid`.
     readings: Vec<(String, TermId)>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Judgement<'a> {
-    /// In the order of the rule set, which has root causes first.
-    pub violations: Vec<Violation<'a>>,
-    /// The rules that do not hold in this environment at all.
-    pub not_applied: Vec<&'a Rule>,
-    /// The plausible readings that give the other verdict.
-    pub contested_by: Vec<&'a str>,
-}
-
 impl Judge {
-    /// Judges by these rules alone.
-    pub fn new(book: Rulebook, rules: RuleSet) -> Judge {
-        Judge { terms: book.terms, rules: rules.rules, readings: Vec::new() }
+    /// Judges by these rules. If they mean the same as `spirv`, it also tries the other plausible readings.
+    pub fn new(mut book: Rulebook, rules: RuleSet) -> Judge {
+        let mut readings = Vec::new();
+        let spirv = book.spirv();
+        if rules.formulas().sorted().eq(spirv.formulas().sorted()) {
+            for reading in book.plausible_readings().into_iter().skip(1) {
+                let formulas = reading.rules.iter().map(|rule| match spirv.rule(&rule.name) {
+                    Some(namesake) => by_way_of(&mut book.terms, rule.formula, namesake.formula),
+                    None => rule.formula,
+                });
+                let formulas = formulas.collect_vec();
+                readings.push((reading.name, book.terms.and(formulas)));
+            }
+        }
+        Judge { terms: book.terms, rules: rules.rules, readings }
     }
 
     /// Judges by `spirv`, and tries every other plausible reading of it.
     pub fn with_readings() -> Judge {
         let mut book = Rulebook::default();
         let spirv = book.spirv();
-        let mut readings = Vec::new();
-        for reading in book.plausible_readings().into_iter().skip(1) {
-            let formulas = reading.rules.iter().map(|rule| match spirv.rule(&rule.name) {
-                Some(namesake) => by_way_of(&mut book.terms, rule.formula, namesake.formula),
-                None => rule.formula,
-            });
-            let formulas = formulas.collect_vec();
-            readings.push((reading.name, book.terms.and(formulas)));
-        }
-        Judge { readings, ..Judge::new(book, spirv) }
+        Judge::new(book, spirv)
     }
 
-    pub fn judge<'a>(&'a self, cfg: &'a Cfg, env: Env) -> Judgement<'a> {
+    /// Whether its verdicts say which readings contest them.
+    pub fn tries_readings(&self) -> bool {
+        !self.readings.is_empty()
+    }
+
+    pub fn judge<'a>(&'a self, cfg: &'a Cfg, env: Env) -> Verdict<'a> {
+        self.judge_function(cfg, env, &FormFault::in_cfg(cfg))
+    }
+
+    /// The verdict on a function that has these faults of form, and no others.
+    pub fn judge_function<'a>(&'a self, cfg: &'a Cfg, env: Env, faults: &[FormFault]) -> Verdict<'a> {
+        let mut verdict = Verdict { violations: FormFault::violations(faults), ..Verdict::default() };
+        if faults.iter().any(|fault| fault.rule == FormRule::NestingDepth) {
+            return verdict;
+        }
         let mut evaluator = Evaluator::over(&self.terms, cfg, env);
-        let violations = evaluator.violations(&self.rules);
-        let not_applied = self.rules.iter().filter(|rule| !evaluator.holds(rule.condition)).collect();
-        let dissenting = self.readings.iter().filter(|(_, valid)| evaluator.holds(*valid) != violations.is_empty());
-        Judgement { contested_by: dissenting.map(|(name, _)| name.as_str()).collect(), violations, not_applied }
+        verdict.violations.extend(evaluator.violations(&self.rules));
+        verdict.not_applied = self.rules.iter().filter(|rule| !evaluator.holds(rule.condition)).collect();
+        // No reading excuses a fault of form.
+        if faults.is_empty() {
+            let is_valid = verdict.is_valid();
+            let dissenting = self.readings.iter().filter(|(_, valid)| evaluator.holds(*valid) != is_valid);
+            verdict.contested_by = dissenting.map(|(name, _)| name.as_str()).collect();
+        }
+        verdict
     }
 }
 
-/// A formula equal to `own` that takes the answer of `known` wherever the relations in which they
-/// differ have the same value. On most functions, a reading's parameters are the default ones.
+/// A formula that means `own`, but is quicker once `known` has been evaluated.
+///
+/// The two differ in a few relations, such as post-dominance. On most functions those have the same
+/// value, and the formula then takes the value of `known` without evaluating `own`.
 fn by_way_of(terms: &mut Terms, own: TermId, known: TermId) -> TermId {
     let Some(pairs) = differences(terms, own, known).filter(|pairs| !pairs.is_empty()) else { return own };
     let equalities = pairs.into_iter().map(|(a, b)| terms.equal(a, b)).collect_vec();
@@ -66,7 +80,8 @@ fn by_way_of(terms: &mut Terms, own: TermId, known: TermId) -> TermId {
     terms.and(arms)
 }
 
-/// Closed relations such that two terms are equal if each pair is.
+/// The pairs of closed relations in which two terms differ. The terms are equal wherever each pair is.
+/// `None` if they differ in some other way.
 fn differences(terms: &Terms, a: TermId, b: TermId) -> Option<Vec<(TermId, TermId)>> {
     if a == b {
         return Some(Vec::new());

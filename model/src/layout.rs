@@ -5,23 +5,11 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::{BlockId, Cfg, Exit};
 
-/// Generated CFGs are laid out millions of times a second, so they stay off the heap.
+/// Generated CFGs are laid out millions of times a second, so the traversals here stay off the heap.
+/// petgraph's allocate on each call.
 type Scratch<T> = SmallVec<[T; 24]>;
 
 impl Cfg {
-    /// The structurally reachable blocks, breadth first.
-    pub fn reachable_blocks(&self) -> Vec<BlockId> {
-        let mut seen = vec![false; self.block_count()];
-        seen[0] = true;
-        let mut order = vec![BlockId::ENTRY];
-        let mut visited = 0;
-        while let Some(&id) = order.get(visited) {
-            order.extend(self[id].successors().filter(|next| !std::mem::replace(&mut seen[next.index()], true)));
-            visited += 1;
-        }
-        order
-    }
-
     /// Equal for two CFGs exactly when they are the same up to numbering and exit instructions.
     /// Takes time factorial in the number of unreachable blocks.
     pub fn canonical(&self) -> Cfg {

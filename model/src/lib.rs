@@ -3,24 +3,32 @@
 //! This crate knows nothing of SAT, of SPIR-V's encoding, or of files.
 
 mod cfg;
+mod digest;
 mod env;
 mod error;
 mod eval;
+mod form;
 mod judge;
 mod layout;
 pub mod logic;
 mod notation;
+mod paths;
 mod regions;
 mod rulebook;
 mod syntax;
+mod verdict;
 
 pub use cfg::{Block, BlockId, Cfg, Exit, Merge, Terminator};
+pub use digest::Digest;
 pub use env::{Env, Mode, Setting, Target, Version};
 pub use error::{Source, SourceError};
-pub use eval::{Evaluator, Violation, Witness};
-pub use judge::{Judge, Judgement};
+pub use eval::Evaluator;
+pub use form::{FormFault, FormRule};
+pub use judge::Judge;
 pub use notation::{CfgLine, cfg_lines};
-pub use regions::{Region, RegionFinder};
+pub use regions::{ConstructKind, Region, RegionFinder};
 pub use rulebook::{
-    BUILT_IN, BuiltIn, Command, CommandKind, DominanceClaim, Rule, RuleSet, Rulebook, Standing, Theory,
+    AlloyCommand, BUILT_IN, BuiltIn, CommandKind, DominanceClaim, DominanceKind, Expression, Lineage, Rule, RuleSet,
+    Rulebook, Tagged, Theory, UnknownRule,
 };
+pub use verdict::{Bypass, Offence, Verdict, Violation};

@@ -13,7 +13,7 @@ use winnow::prelude::*;
 use winnow::stream::LocatingSlice;
 use winnow::token::take_while;
 
-use crate::{Block, BlockId, Cfg, Exit, Merge, Source, SourceError, Terminator};
+use crate::{Block, BlockId, Cfg, Digest, Exit, Merge, Source, SourceError, Terminator};
 
 impl Block {
     fn write(&self, out: &mut impl Write) -> fmt::Result {
@@ -59,6 +59,11 @@ impl Cfg {
             block.write(&mut line).expect("writing to a string succeeds");
         }
         line
+    }
+
+    /// The digest of the notation.
+    pub fn digest(&self) -> Digest {
+        Digest::of(self.notation().as_bytes())
     }
 }
 
@@ -115,30 +120,30 @@ fn parse_line(source: &Source, bytes: Range<usize>) -> Result<CfgLine, SourceErr
     Ok(CfgLine { cfg: Cfg::new(blocks).expect("the operands were checked"), spans })
 }
 
-type Input<'a> = LocatingSlice<&'a str>;
-type Parsed<T> = ModalResult<T, ContextError<&'static str>>;
+type LineInput<'a> = LocatingSlice<&'a str>;
+type LineResult<T> = ModalResult<T, ContextError<&'static str>>;
 
-fn blank(input: &mut Input) -> Parsed<()> {
+fn blank(input: &mut LineInput) -> LineResult<()> {
     take_while(0.., char::is_whitespace).void().parse_next(input)
 }
 
-fn end_of_block(input: &mut Input) -> Parsed<()> {
+fn end_of_block(input: &mut LineInput) -> LineResult<()> {
     preceded(blank, cut_err(peek(alt(("|", eof)))).context("`|` or the end of the line")).void().parse_next(input)
 }
 
-fn number(input: &mut Input) -> Parsed<BlockId> {
+fn number(input: &mut LineInput) -> LineResult<BlockId> {
     preceded(blank, dec_uint).map(BlockId).parse_next(input)
 }
 
-fn operand(input: &mut Input) -> Parsed<BlockId> {
+fn operand(input: &mut LineInput) -> LineResult<BlockId> {
     cut_err(number).context("a block number").parse_next(input)
 }
 
-fn mark<'a>(mark: char, quoted: &'static str) -> impl FnMut(&mut Input<'a>) -> Parsed<char> {
+fn mark<'a>(mark: char, quoted: &'static str) -> impl FnMut(&mut LineInput<'a>) -> LineResult<char> {
     move |input| preceded(blank, cut_err(mark).context(quoted)).parse_next(input)
 }
 
-fn block(input: &mut Input) -> Parsed<Block> {
+fn block(input: &mut LineInput) -> LineResult<Block> {
     let selection = delimited((Caseless("sel"), mark('(', "`(`")), operand, mark(')', "`)`"));
     let pair = separated_pair(operand, mark(',', "`,` and the continue target"), operand);
     let looped = delimited((Caseless("loop"), mark('(', "`(`")), pair, mark(')', "`)`"));

@@ -3,11 +3,19 @@
 use crate::logic::TermId;
 use crate::{BlockId, Cfg, Env, Evaluator, Rulebook};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConstructKind {
+    Selection,
+    Switch,
+    Case,
+    Loop,
+    Continue,
+}
+
 /// One construct.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Region {
-    /// `case`, `continue`, `loop`, `switch` or `selection`.
-    pub kind: &'static str,
+    pub kind: ConstructKind,
     /// The header that declares it; for a case, its first block.
     pub owner: BlockId,
     /// In layout order, and never none.
@@ -16,14 +24,19 @@ pub struct Region {
 
 pub struct RegionFinder {
     book: Rulebook,
-    kinds: [(&'static str, TermId); 4],
+    kinds: [(ConstructKind, TermId); 4],
 }
 
 impl Default for RegionFinder {
     fn default() -> RegionFinder {
         let mut book = Rulebook::default();
         let theory = book.spirv().theory;
-        let kinds = [("case", "cases"), ("continue", "continues"), ("loop", "loops"), ("selection", "selections")];
+        let kinds = [
+            (ConstructKind::Case, "cases"),
+            (ConstructKind::Continue, "continues"),
+            (ConstructKind::Loop, "loops"),
+            (ConstructKind::Selection, "selections"),
+        ];
         let kinds =
             kinds.map(|(kind, name)| (kind, book.block_relation(&theory, name).expect("`constructs` defines it")));
         RegionFinder { book, kinds }
@@ -37,7 +50,8 @@ impl RegionFinder {
         let mut regions = Vec::new();
         for (kind, relation) in self.kinds {
             regions.extend(evaluator.rows(relation).into_iter().map(|(owner, blocks)| {
-                let kind = if kind == "selection" && cfg[owner].ends_in_switch() { "switch" } else { kind };
+                let is_switch = kind == ConstructKind::Selection && cfg[owner].ends_in_switch();
+                let kind = if is_switch { ConstructKind::Switch } else { kind };
                 Region { kind, owner, blocks }
             }));
         }

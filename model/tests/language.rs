@@ -1,7 +1,9 @@
 //! The rule language and the notation: what they mean, and what they say of bad text.
 
 use itertools::Itertools;
-use spirv_bmc_model::{BUILT_IN, Cfg, CommandKind, Env, Evaluator, RuleSet, Rulebook, Source, SourceError, cfg_lines};
+use spirv_bmc_model::{
+    BUILT_IN, Cfg, CommandKind, Digest, Env, Evaluator, RuleSet, Rulebook, Source, SourceError, cfg_lines,
+};
 
 const SWITCH: &str = "sel(3) switch 3 1 1 2 | br 2 | br 3 | ret";
 
@@ -20,6 +22,9 @@ fn broken(text: &str, cfg: &str) -> Vec<String> {
 #[test]
 fn formulas_mean_what_they_mean_in_alloy() {
     let truths = [
+        // The arrows group to the right, so `one` counts pairs of an index and a block.
+        "let b = EntryBlock | b -> 0 -> b + b -> 1 -> b not in b -> one (0 + 1) -> b",
+        "let b = EntryBlock, s = 0 -> b + 2 -> b | s.rest = 1 -> b",
         "#Block = 4 and #branch = 6 and #branches = 5",
         "EntryBlock.branch[0] = EntryBlock.merge",
         "let s = EntryBlock.branch | s.rest.first = s[2] and s.butlast.last = s[1] and s.lastIdx = 3",
@@ -176,4 +181,45 @@ fn garbled_text_gives_an_error_in_place_or_a_verdict() {
         }
     }
     assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+}
+
+#[test]
+fn a_definition_without_effect_is_refused() {
+    let idle = [
+        "open spirv pred no_switch { no SwitchBlock } pred Valid { spirv/Valid }",
+        "open spirv pred no_switch { no SwitchBlock } pred Valid { spirv/Valid } run {}",
+        "open spirv fun back_edges: Block -> Block { none -> none } pred Valid { spirv/Valid }",
+    ];
+    for text in idle {
+        let error = load(&mut Rulebook::default(), text).err().unwrap_or_else(|| panic!("{text} loads"));
+        assert!(["no_switch", "back_edges"].contains(&&text[error.span.clone()]), "{error}");
+    }
+    let text = "open spirv pred no_switch { no SwitchBlock } pred Valid { spirv/Valid } run no_switch";
+    assert_eq!(broken(text, SWITCH), [""; 0]);
+}
+
+#[test]
+fn exact_scopes_of_children_add_up() {
+    let mut book = Rulebook::default();
+    let text = "run {} for 3 but exactly 2 LoopHeader, exactly 3 SelectionHeader";
+    let theory = book.open(Source::new("mine.als", text), &|_| None).unwrap();
+    assert_eq!(*book.commands(&theory).unwrap()[0].blocks.end(), 5);
+}
+
+#[test]
+fn definitions_that_double_at_each_step_are_answered_or_refused_at_once() {
+    let chain = |step: fn(usize) -> String| (1..=40).map(step).join("\n");
+    let conjunctions = chain(|level| format!("pred p{level} {{ p{0} and p{0} }}", level - 1));
+    assert_eq!(broken(&format!("pred p0 {{ no LoopHeader }} {conjunctions} pred Valid {{ p40 }}"), SWITCH), [""; 0]);
+    let calls =
+        chain(|level| format!("pred p{level}[s: set Block] {{ p{0}[s.merge] and p{0}[s.branches] }}", level - 1));
+    let text = format!("pred p0[s: set Block] {{ some s }} {calls} pred Valid {{ p40[Block] }}");
+    assert!(load(&mut Rulebook::default(), &text).is_err());
+}
+
+#[test]
+fn digests_keep_their_values() {
+    // The first is XXH3's published value for no input.
+    assert_eq!(Digest::of(b"").to_string(), "2d06800538d394c2");
+    assert_eq!(SWITCH.parse::<Cfg>().unwrap().digest().to_string(), "GOLDEN");
 }

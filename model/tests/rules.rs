@@ -1,7 +1,7 @@
 //! The shipped rule sets on known CFGs.
 
 use itertools::Itertools;
-use spirv_bmc_model::{BUILT_IN, Cfg, Env, Evaluator, Judge, Mode, Rulebook, Source, Standing, Version};
+use spirv_bmc_model::{BUILT_IN, Cfg, Env, Evaluator, Judge, Lineage, Mode, Rulebook, Source, Version};
 
 const SPV_1_3: Env = Env { version: Version { minor: 3 }, mode: Mode::Shader };
 
@@ -39,10 +39,10 @@ fn each_rule_accepts_one_case_and_rejects_another() {
         let violations = Evaluator::new(&book, &rejected, env).violations(&spirv.rules);
         let found = violations
             .iter()
-            .find(|violation| violation.rule.name == rule)
+            .find(|violation| violation.rule == rule)
             .unwrap_or_else(|| panic!("{rejected} meets {rule}"));
         assert_eq!(found.blocks().iter().join(" "), blocks, "{rule}");
-        assert!(!found.rule.summary.is_empty() && !found.rule.section.is_empty(), "{rule}");
+        assert!(!found.summary.is_empty() && !found.section.is_empty(), "{rule}");
     }
 }
 
@@ -112,19 +112,19 @@ fn other_readings_turn_these_verdicts_round() {
 fn a_verdict_is_contested_by_just_the_readings_that_differ() {
     let judge = Judge::with_readings();
     let mut book = Rulebook::default();
-    let plausible = BUILT_IN.iter().filter(|shipped| shipped.standing == Standing::Plausible);
+    let plausible = BUILT_IN.iter().filter(|shipped| shipped.lineage == Lineage::Plausible);
     let readings = plausible.map(|shipped| book.built_in(shipped.name).unwrap()).collect_vec();
     let texts = reports().map(|case| case.0).chain(rule_cases().flat_map(|case| [case.1, case.2]));
     let mut contested = 0;
     for (text, mode) in texts.chain(["br 1 | loop(2,1) br 1 | loop(3,2) br 3 | br 2"]).cartesian_product(Mode::ALL) {
         let cfg = cfg(text);
         let env = Env { mode, ..SPV_1_3 };
-        let judgement = judge.judge(&cfg, env);
+        let verdict = judge.judge(&cfg, env);
         let differing = readings
             .iter()
-            .filter(|reading| Evaluator::new(&book, &cfg, env).is_valid(reading) != judgement.violations.is_empty());
-        assert_eq!(judgement.contested_by, differing.map(|reading| &reading.name).collect_vec(), "{text}");
-        contested += judgement.contested_by.len();
+            .filter(|reading| Evaluator::new(&book, &cfg, env).is_valid(reading) != verdict.violations.is_empty());
+        assert_eq!(verdict.contested_by, differing.map(|reading| &reading.name).collect_vec(), "{text}");
+        contested += verdict.contested_by.len();
     }
     assert!(contested > 20);
 }
@@ -142,4 +142,38 @@ fn a_long_function_needs_no_deep_stack() {
     let ifs = (0..20_000).step_by(2).map(|at| format!("sel({0}) cond {1} {0} | br {0} | ", at + 2, at + 1)).join("");
     let cfg = cfg(&(ifs + "ret"));
     assert!(Judge::with_readings().judge(&cfg, Env::default()).violations.is_empty());
+}
+
+#[test]
+fn the_rules_of_1_5_follow_its_text() {
+    let table = [
+        ("br 1 | loop(4,3) cond 2 4 | br 3 | br 1 | ret", true),
+        // The merge block dominates the back-edge block, which is then in no construct of the loop.
+        ("br 1 | loop(2,1) br 2 | br 1", false),
+        // The inner loop's continue construct breaks out of the outer loop.
+        ("br 1 | loop(6,5) br 2 | loop(4,3) cond 3 4 | cond 2 6 | br 5 | br 1 | ret", false),
+        // One case has two branches to the next, and 1.5 counts branches.
+        ("sel(5) switch 1 4 | cond 4 2 | loop(3,2) br 2 | br 4 | ret | ret", false),
+    ];
+    for (text, valid) in table {
+        assert_eq!(is_valid("spirv-1.5", text, SPV_1_3), valid, "{text}");
+    }
+    assert!(Rulebook::default().plausible_readings().iter().all(|reading| reading.name != "fall-through-by-edge"));
+}
+
+#[test]
+fn a_copy_of_the_rules_is_as_good_as_the_shipped_ones() {
+    let copy = |module: &str| {
+        let shipped = BUILT_IN.iter().find(|shipped| shipped.module == module)?;
+        Some(Source::new(&shipped.source().name, &format!("-- Our copy.\n{}", shipped.text)))
+    };
+    let mut book = Rulebook::default();
+    let theory = book.open(copy("spirv").unwrap(), &copy).unwrap();
+    let copied = book.rule_set("copy", &theory).unwrap();
+    // Equal terms show that the native definitions were recognised too.
+    assert_eq!(copied.formulas().collect_vec(), book.spirv().formulas().collect_vec());
+    assert!(Judge::new(book, copied).tries_readings());
+    let mut book = Rulebook::default();
+    let other = book.built_in("order-some").unwrap();
+    assert!(!Judge::new(book, other).tries_readings());
 }

@@ -1,7 +1,7 @@
 //! Reading and writing modules.
 
 use itertools::Itertools;
-use spirv_bmc_model::{Cfg, Mode, Target};
+use spirv_bmc_model::{Cfg, FormRule, Mode, Target};
 use spirv_bmc_modules::{Contents, Overrides, Piece, Skeleton, Subject};
 
 const CFG: &str = "br 1 | loop(5,4) cond 2 5 | sel(3) switch 3 3 6 | br 4 | br 1 | ret | unreachable";
@@ -18,11 +18,11 @@ OpFunctionEnd
 %main = OpFunction %void None %fn
 %a = OpLabel
 %r = OpFunctionCall %void %helper
-OpSelectionMerge %c None
 OpLine %file 1 1
+OpSelectionMerge %c None
 OpSwitch %long %c 0x100000000 %b 4294967296 %b
 %b = OpLabel
-OpAbortKHR %type %message
+OpIgnoreIntersectionKHR
 %c = OpLabel
 OpEmitMeshTasksEXT %x %y %z
 OpFunctionEnd
@@ -34,8 +34,12 @@ OpFunctionEnd
 OpFunctionEnd
 "#;
 
+fn no_file(_: &std::path::Path) -> std::io::Result<Vec<u8>> {
+    Err(std::io::ErrorKind::NotFound.into())
+}
+
 fn read(file: &str, bytes: &[u8]) -> Contents {
-    Piece::split(file, bytes.into()).into_iter().exactly_one().ok().unwrap().read(Overrides::default())
+    Piece::split(file, bytes.into()).into_iter().exactly_one().ok().unwrap().read(Overrides::default(), &no_file)
 }
 
 fn subjects(file: &str, bytes: &[u8]) -> Vec<Subject> {
@@ -104,7 +108,7 @@ fn assembly_may_hold_what_we_do_not_know() {
             "%unused spv1.4 shader: ret",
         ]
     );
-    assert_eq!((read[0].line(), read[0].breaches[0].limit.name), (Some(11), "distinct_literals"));
+    assert_eq!((read[0].line(), read[0].faults[0].rule.name()), (Some(11), "distinct_literals"));
 }
 
 #[test]
@@ -113,7 +117,7 @@ fn switch_literals_are_compared_at_the_selectors_width() {
         let declarations = format!("%t = OpTypeInt {width} 1 %long = OpUndef %t %import =");
         let text =
             ASSEMBLY.replace("%import =", &declarations).replace("0x100000000 %b 4294967296", "-1 %b 0xffffffff");
-        subjects("a", text.as_bytes())[0].breaches.len()
+        subjects("a", text.as_bytes())[0].faults.len()
     };
     assert_eq!([repeats(32), repeats(64)], [1, 0]);
 }
@@ -128,8 +132,8 @@ fn a_binary_may_hold_what_we_do_not_know() {
         (54, &[3, 4, 0, 5]),
         (248, &[10]),
         (60_000, &[2, 6]),
-        (247, &[12, 0]),
         (8, &[1, 1, 1]),
+        (247, &[12, 0]),
         (251, &[6, 12, 0, 1, 11, 0, 2, 12]),
         (248, &[11]),
         (5121, &[2, 6]),
@@ -139,10 +143,7 @@ fn a_binary_may_hold_what_we_do_not_know() {
     ]);
     let read = subjects("new.spv", &bytes).remove(0);
     assert_eq!(read.cfg.notation(), "sel(2) switch 2 1 2 | terminate | terminate");
-    assert_eq!(
-        (&*read.sites[1].name, read.env.to_string(), read.breaches.len()),
-        ("%a_b_11", "spv1.5 shader".into(), 0)
-    );
+    assert_eq!((&*read.sites[1].name, read.env.to_string(), read.faults.len()), ("%a_b_11", "spv1.5 shader".into(), 0));
 }
 
 fn amber() -> String {
@@ -185,17 +186,18 @@ fn bad_input_is_named_with_its_place() {
             bytes[..bytes.windows(4).position(|word| word == [54, 0, 5, 0]).unwrap()].into(),
             "entry point or callee %1",
         ),
-        ("a", changed("%c = OpLabel", "%z = OpLabel"), "a:13: %c is not the label of a block"),
+        ("a", changed("%c = OpLabel", "%z = OpLabel"), "a:14: %c is not the label of a block"),
         ("a", changed("OpEmitMeshTasksEXT", "OpStore"), "a:18: block %c has no terminator"),
         ("a", changed("%c = OpLabel", "%b = OpLabel"), "a:18: %b labels two blocks"),
         (
             "a",
             changed("OpSelectionMerge", "OpSelectionMerg"),
-            "a:13: this instruction is unknown, yet names the block %c",
+            "a:14: this instruction is unknown, yet names the block %c",
         ),
         ("a", changed("OpTerminateRayKHR", "OpBrnch %d"), "a:22: this instruction is unknown"),
         ("a.amber", b"#!amber\nSHADER compute c SPIRV-ASM VIRTUAL_FILE v".into(), "a.amber:2: no VIRTUAL_FILE"),
-        ("a", changed("OpLine", "OpNop"), "a:13: this merge instruction is not directly before"),
+        ("a", changed("%r = ", "%file = "), "a:12: %file is defined twice"),
+        ("a", b"[link](to somewhere)\nand prose\nand more".into(), "a: this is in none of the forms"),
         ("a", changed("a string\"", "a string"), "a:6: this string never ends"),
         ("a.amber", b"#!amber\nSHADER compute c SPIRV-ASM\nOpNop".into(), "a.amber:2: no END"),
     ];
@@ -212,7 +214,7 @@ fn limits_are_reported_just_past_them() {
     };
     let switch = |targets| format!("sel(1) switch 1{} | ret", " 1".repeat(targets));
     let breaches = [nested(1023), nested(1024), switch(16_383), switch(16_384)]
-        .map(|text| subjects("a.cfg", text.as_bytes())[0].breaches.first().map(|found| found.limit.name));
+        .map(|text| subjects("a.cfg", text.as_bytes())[0].faults.first().map(|fault| fault.rule.name()));
     assert_eq!(breaches, [None, Some("nesting_depth"), None, Some("switch_pairs")]);
 }
 
@@ -238,7 +240,8 @@ fn garbled_input_is_read_or_refused() {
                     _ => bytes[to] = clean[from],
                 }
             }
-            for subject in Piece::split(file, bytes).iter().flat_map(|piece| piece.read(Overrides::default()).subjects)
+            for subject in
+                Piece::split(file, bytes).iter().flat_map(|piece| piece.read(Overrides::default(), &no_file).subjects)
             {
                 outcomes[usize::from(subject.is_ok())] += 1;
                 match subject {
@@ -249,4 +252,46 @@ fn garbled_input_is_read_or_refused() {
         }
         assert!(outcomes.iter().all(|&count| count > 50), "{file}: {outcomes:?}");
     }
+}
+
+#[test]
+fn a_misplaced_merge_is_a_fault_of_its_function_alone() {
+    for between in ["OpLine %file 1 1", "OpNoLine", "%x1 = OpExtInst %t %set 1", "OpNop", "OpSelectionMerge %c None"] {
+        let text = ASSEMBLY.replace("OpSwitch", &format!("{between}\nOpSwitch"));
+        let misplaced =
+            subjects("a", text.as_bytes()).iter().map(|subject| subject.breaks(FormRule::MergePlacement)).collect_vec();
+        assert_eq!(misplaced, [true, false, false], "{between}");
+    }
+}
+
+#[test]
+fn an_unknown_instruction_is_never_passed_over_in_silence() {
+    let text = ASSEMBLY.replace("%r = ", "OpNovelEXT %x\n%r = ");
+    assert!(subjects("a", text.as_bytes())[0].unknown.concat().contains("OpNovelEXT"));
+    assert!(read("a", ASSEMBLY.replace("OpIgnoreIntersectionKHR", "OpNovelEXT").as_bytes()).subjects[0].is_err());
+}
+
+#[test]
+fn a_script_is_read_as_amber_reads_it() {
+    let code = Skeleton::new(&CFG.parse().unwrap(), "spv1.0".parse().unwrap(), Mode::Shader).unwrap().assembly();
+    let table = [
+        (format!("SHADER compute a SPIRV-ASM\n{} END\n", code.trim_end()), "spv1.0"),
+        (format!("SHADER compute a SPIRV-ASM TARGET_ENV \"spv1.4\"\n{code}END\n"), "spv1.4"),
+        (format!("SHADER compute a \\\n SPIRV-ASM TARGET_ENV spv1.3\n{code}END\n"), "spv1.3"),
+        (format!("VIRTUAL_FILE \"./d/v\"\n{code}END\nSHADER compute a SPIRV-ASM VIRTUAL_FILE d/v\n"), "spv1.0"),
+        (format!("SHADER ray_generation a SPIRV-ASM\n{code}END\n"), "spv1.4"),
+    ];
+    for (script, version) in table {
+        let read = subjects("a.amber", format!("#!amber\n{script}").as_bytes());
+        assert_eq!(
+            (read.len(), read[0].cfg.notation(), read[0].env.version.to_string()),
+            (1, CFG.into(), version.into()),
+            "{script}"
+        );
+    }
+    assert!(error("a.amber", b"#!amber\nSHADER compute a SPIRV-ASM FILE a.spvasm\n").contains("cannot read a.spvasm"));
+    assert!(
+        error("a.amber", b"#!amber\nSHADER compute a SPIRV-ASM FILE ../a.spvasm\n")
+            .contains("below the script's folder")
+    );
 }

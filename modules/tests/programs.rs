@@ -6,8 +6,8 @@ use itertools::Itertools;
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::Op;
-use spirv_bmc_model::{Mode, Target};
-use spirv_bmc_modules::{Conditions, Fault, Program, Recipe, Variant, interpret, read_script};
+use spirv_bmc_model::{Mode, Setting, Target};
+use spirv_bmc_modules::{Conditions, Fault, Overrides, Piece, Program, Recipe, Variant, interpret};
 
 /// A loop around a switch that falls through. Block 5 is an endless loop.
 const CFG: &str =
@@ -41,9 +41,10 @@ fn paths_take_every_edge_that_can_lead_to_a_return() {
 fn what_cannot_return_is_never_run() {
     for (cfg, variant) in ["br 1 | loop(2,1) br 1 | ret", "unreachable"].into_iter().cartesian_product(Variant::all()) {
         let program = program(cfg, variant, 0);
-        let script = program.amber(Target::default(), "a note\nRUN");
+        let script = program.amber(Setting::default(), "a note\nRUN");
         assert!(program.dispatch.is_none() && !script.contains("\nRUN"));
-        assert_eq!(read_script(&script).unwrap().shaders[0].module.as_ref().unwrap().functions[0].cfg, program.cfg);
+        let read = Piece::split("a.amber", script.into())[0].read(Overrides::default(), &|_| unreachable!());
+        assert_eq!(read.subjects[0].as_ref().unwrap().cfg, program.cfg);
     }
 }
 
@@ -61,7 +62,7 @@ fn the_interpreter_tells_each_fault_from_what_it_does_not_know() {
     };
     assert_eq!(changed(Op::Return, &|_| (Op::Unreachable, vec![])), Err(Fault::Unreachable));
     assert_eq!(changed(Op::IEqual, &|_| (Op::Undef, vec![])), Err(Fault::Undefined("a condition")));
-    assert_eq!(changed(Op::IAdd, &|add| (Op::SDiv, add.operands.clone())), Err(Fault::Unsupported("OpSDiv".into())));
+    assert_eq!(changed(Op::IAdd, &|add| (Op::FAdd, add.operands.clone())), Err(Fault::Unsupported("OpFAdd".into())));
     assert_eq!(
         changed(Op::BranchConditional, &|old| (Op::Branch, vec![old.operands[1].clone()])),
         Err(Fault::OutOfBounds)
@@ -82,4 +83,23 @@ fn the_interpreter_tells_each_fault_from_what_it_does_not_know() {
     let mut trace = String::new();
     assert_eq!(interpret(&words, &dispatch, Some(&mut trace)).as_ref(), Ok(&dispatch.expected));
     assert!(trace.starts_with("invocation 0\n") && trace.trim_end().ends_with("OpReturn"), "{trace}");
+}
+
+#[test]
+fn a_script_declares_what_it_needs_of_a_device() {
+    let script = |setting: &str| {
+        let setting: Setting = setting.parse().unwrap();
+        let recipe = Recipe { cfg: CFG.parse().unwrap(), variant: Variant::default(), seed: 0 };
+        recipe.program(setting.target, setting.mode).unwrap().amber(setting, "")
+    };
+    assert!(!script("vulkan1.0 shader").contains("DEVICE_"));
+    assert!(script("vulkan1.1spv1.4 shader").contains("DEVICE_EXTENSION VK_KHR_spirv_1_4"));
+    assert!(script("vulkan1.1 maximal-reconvergence").contains("DEVICE_EXTENSION VK_KHR_shader_maximal_reconvergence"));
+}
+
+#[test]
+fn a_seed_keeps_its_meaning() {
+    let program = program(CFG, "scattered-shuffled".parse().unwrap(), 7);
+    let input = spirv_bmc_model::Digest::default().and_words(program.dispatch.unwrap().input);
+    assert_eq!((program.cfg.digest().to_string(), input.to_string()), ("GOLDEN1".into(), "GOLDEN2".into()));
 }

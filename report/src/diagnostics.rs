@@ -4,13 +4,18 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 use itertools::Itertools;
-use spirv_bmc_model::{BlockId, Cfg, DominanceClaim, Judgement, Mode, Source, SourceError, Witness};
+use spirv_bmc_model::{BlockId, Bypass, Cfg, DominanceKind, Mode, Offence, Source, SourceError, Verdict, Violation};
 use spirv_bmc_modules::{BlockSite, Subject};
 
 use crate::listing::listing;
+use crate::words::location;
 
 /// Longer paths are shown by their two ends.
 const LONGEST_PATH: usize = 24;
+/// Where a line of the source is longer than this, each mark gets an excerpt of its own.
+const LONGEST_SHARED_LINE: usize = 300;
+/// A line of a diagnostic is cut at this many characters, whatever it quotes.
+const LONGEST_LINE: usize = 1000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Painter {
@@ -20,26 +25,27 @@ pub struct Painter {
 struct Mark {
     span: Range<usize>,
     label: String,
-    primary: bool,
+    is_primary: bool,
 }
 
-/// The lines that the marks touch, and those between them folded away.
-fn snippet<'a>(source: &'a Source, marks: Vec<Mark>, is_file: bool) -> Element<'a> {
+/// The lines that the marks touch, with those between them folded away.
+fn excerpt<'a>(source: &'a Source, marks: &[Mark], names_file: bool) -> Element<'a> {
     let touched = marks.iter().map(|mark| mark.span.clone()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
     let lines = source.lines_around(touched.unwrap_or_default());
-    let annotations = marks.into_iter().map(|Mark { span, label, primary }| {
-        let kind = if primary { AnnotationKind::Primary } else { AnnotationKind::Context };
-        kind.span(span.start - lines.start..span.end - lines.start).label((!label.is_empty()).then_some(label))
+    let annotations = marks.iter().map(|Mark { span, label, is_primary }| {
+        let kind = if *is_primary { AnnotationKind::Primary } else { AnnotationKind::Context };
+        kind.span(span.start - lines.start..span.end - lines.start).label((!label.is_empty()).then(|| label.clone()))
     });
     let snippet = Snippet::source(&source.text[lines.clone()]).line_start(source.line_of(lines.start));
-    snippet.path(is_file.then_some(&*source.name)).annotations(annotations).into()
+    snippet.path(names_file.then_some(&*source.name)).annotations(annotations).into()
 }
 
-/// File, line and function, as far as there are such.
-pub fn location(subject: &Subject) -> String {
-    let line = subject.line().map(|line| format!(":{line}")).unwrap_or_default();
-    let function = subject.function.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
-    format!("{}{line}{function}", subject.file)
+/// The renderer trims a line to what lies between its marks, which can still be most of it.
+fn excerpts<'a>(source: &'a Source, marks: &[Mark], names_file: bool) -> Vec<Element<'a>> {
+    let is_in_long_line =
+        |mark: &Mark| source.lines_around(mark.span.start..mark.span.start).len() > LONGEST_SHARED_LINE;
+    let marks_per_excerpt = if marks.iter().any(is_in_long_line) { 1 } else { marks.len().max(1) };
+    marks.chunks(marks_per_excerpt).map(|marks| excerpt(source, marks, names_file)).collect()
 }
 
 impl Painter {
@@ -52,7 +58,15 @@ impl Painter {
         let title = Level::ERROR.primary_title(title);
         let title = id.into_iter().fold(title, |title, id| title.id(id));
         let renderer = if self.colour { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[title.elements(elements)]) + "\n"
+        renderer.render(&[title.elements(elements)]).lines().map(|line| self.clipped(line)).collect()
+    }
+
+    /// The line and its line break.
+    fn clipped(self, line: &str) -> String {
+        match line.char_indices().nth(LONGEST_LINE) {
+            Some((end, _)) => format!("{}{}...\n", &line[..end], if self.colour { "\x1b[0m" } else { "" }),
+            None => format!("{line}\n"),
+        }
     }
 
     pub fn error(self, message: &str) -> String {
@@ -60,32 +74,33 @@ impl Painter {
     }
 
     pub fn source_error(self, error: &SourceError) -> String {
-        let mark = Mark { span: error.span.clone(), label: String::new(), primary: true };
-        self.render(None, &error.message, [snippet(&error.source_text, vec![mark], true)])
+        let mark = Mark { span: error.span.clone(), label: String::new(), is_primary: true };
+        self.render(None, &error.message, [excerpt(&error.source_text, &[mark], true)])
     }
 
-    /// A diagnostic for each broken rule and limit, then the verdict on a line of its own.
-    pub fn verdict(self, subject: &Subject, judgement: &Judgement) -> String {
-        let rules = judgement.violations.iter().map(|violation| &*violation.rule.name);
-        let broken = subject.breaches.iter().map(|breach| breach.limit.name).chain(rules).join(", ");
-        let mut out = String::new();
-        let verdict = if broken.is_empty() {
-            "valid".into()
-        } else {
-            out = self.diagnostics(subject, judgement);
-            format!("invalid, breaks {broken}")
-        };
-        out += &format!("{}: {verdict} ({})\n", location(subject), subject.env);
-        if !judgement.contested_by.is_empty() {
-            let other = if broken.is_empty() { "invalid" } else { "valid" };
-            out += &format!("  contested: {other} under the reading {}\n", judgement.contested_by.iter().join(" or "));
+    /// A diagnostic for each broken rule, then the verdict on a line of its own, then what qualifies it.
+    pub fn verdict(self, subject: &Subject, verdict: &Verdict) -> String {
+        let mut out = if verdict.is_valid() { String::new() } else { self.diagnostics(subject, verdict) };
+        let broken = verdict.violations.iter().map(|violation| violation.rule).join(", ");
+        let word = if verdict.is_valid() { "valid".into() } else { format!("invalid, breaks {broken}") };
+        out += &format!(
+            "{}: {word} ({})\n",
+            location(subject).chars().take(LONGEST_LINE).collect::<String>(),
+            subject.env
+        );
+        if !subject.unknown.is_empty() {
+            let unknown = subject.unknown.join(", ");
+            out += &self.clipped(&format!("  assumed not to bear on control flow, being unknown: {unknown}"));
+        }
+        if !verdict.contested_by.is_empty() {
+            let other = if verdict.is_valid() { "invalid" } else { "valid" };
+            out += &format!("  contested: {other} under the reading {}\n", verdict.contested_by.join(" or "));
         }
         if subject.env.mode == Mode::Kernel {
-            for (condition, rules) in &judgement.not_applied.iter().chunk_by(|rule| &rule.condition_text) {
-                let why = if condition == "shader" {
-                    "they need the Shader capability".into()
-                } else {
-                    format!("`{condition}` is false here")
+            for (condition, rules) in &verdict.not_applied.iter().chunk_by(|rule| &*rule.condition_text) {
+                let why = match condition {
+                    "shader" => "they need the Shader capability".into(),
+                    _ => format!("`{condition}` is false here"),
                 };
                 out += &format!("  not applied, as {why}: {}\n", rules.map(|rule| &rule.name).join(", "));
             }
@@ -93,91 +108,73 @@ impl Painter {
         out
     }
 
-    fn diagnostics(self, subject: &Subject, judgement: &Judgement) -> String {
-        let synthesized = subject.source.is_none().then(|| listing(subject));
-        let (source, sites) = match (&synthesized, &subject.source) {
-            (Some((source, sites)), _) => (source, sites),
-            (None, source) => (source.as_ref().expect("or else there is a listing"), &subject.sites),
+    fn diagnostics(self, subject: &Subject, verdict: &Verdict) -> String {
+        let (source, sites) = match &subject.source {
+            Some(source) => (source.clone(), subject.sites.clone()),
+            None => listing(subject),
         };
-        let one = |name: &str, summary: &str, section: &str, witnesses: &[Witness], notes: Vec<String>| {
-            let marks = marks(subject, sites, witnesses);
-            let is_shown = subject.source.is_some() && !marks.is_empty();
-            let origin = (!is_shown).then(|| Origin::path(location(subject)).into());
-            let shown = (!marks.is_empty()).then(|| snippet(source, marks, is_shown));
-            let section = (!section.is_empty()).then(|| format!("specification: {section}"));
-            let notes = notes.into_iter().chain(section).map(|note| Level::NOTE.message(note).into());
-            let title = if summary.is_empty() { "this rule is broken" } else { summary };
-            self.render(Some(name), title, origin.into_iter().chain(shown).chain(notes)) + "\n"
+        let diagnostic = |violation: &Violation| {
+            let marks = marks(subject, &sites, &violation.offences);
+            let is_placed = subject.source.is_some() && !marks.is_empty();
+            let origin = (!is_placed).then(|| Origin::path(location(subject)).into());
+            let paths = violation.bypasses.iter().map(|bypass| describe_bypass(subject, bypass));
+            let more = violation.has_more_offences.then(|| "it is broken in further places".into());
+            let section = (!violation.section.is_empty()).then(|| format!("specification: {}", violation.section));
+            let notes = paths.chain(more).chain(section).map(|note| Level::NOTE.message(note).into());
+            let title = if violation.summary.is_empty() { "this rule is broken" } else { violation.summary };
+            let elements = origin.into_iter().chain(excerpts(&source, &marks, is_placed)).chain(notes);
+            self.render(Some(violation.rule), title, elements) + "\n"
         };
-        let limits = subject.breaches.iter().map(|breach| {
-            one(
-                breach.limit.name,
-                breach.limit.summary,
-                breach.limit.section,
-                &[vec![("block", breach.block)]],
-                Vec::new(),
-            )
-        });
-        let rules = judgement.violations.iter().map(|violation| {
-            let rule = violation.rule;
-            let paths =
-                violation.witnesses.iter().filter_map(|witness| bypass(subject, rule.dominance.as_ref()?, witness));
-            let more = violation.truncated.then(|| "it is broken in further places".into());
-            one(&rule.name, &rule.summary, &rule.section, &violation.witnesses, paths.chain(more).collect())
-        });
-        limits.chain(rules).collect()
+        verdict.violations.iter().map(diagnostic).collect()
     }
 }
 
-/// One mark a block, which names each part that the block plays.
-fn marks(subject: &Subject, sites: &[BlockSite], witnesses: &[Witness]) -> Vec<Mark> {
-    let parts = witnesses.iter().flat_map(|witness| {
-        witness.iter().enumerate().map(|(place, &(role, block))| {
-            // A block that the witness names through its operands is shown by them.
-            let names_another = subject.cfg[block]
-                .successors()
-                .any(|next| witness[place + 1..].iter().any(|&(_, other)| other == next));
-            let site = &sites[block.index()];
-            let span = if names_another || witness.len() == 1 { &site.ending } else { &site.label };
-            (span.start, span.end, block, role, place == 0)
-        })
-    });
-    let parts = parts.sorted_by_key(|part| part.0).collect_vec();
-    let marks = parts.chunk_by(|a, b| a.0 == b.0).map(|same| Mark {
-        span: same[0].0..same[0].1,
-        label: format!(
-            "{} {}",
-            same.iter().map(|part| part.3.replace('_', " ")).unique().join(" and "),
-            subject.block_name(same[0].2)
-        ),
-        primary: same.iter().any(|part| part.4),
-    });
-    marks.collect()
+/// The part that one block plays in one offence.
+struct Appearance<'a> {
+    span: Range<usize>,
+    block: BlockId,
+    role: &'a str,
+    is_first: bool,
 }
 
-/// The path that refutes a claim of dominance.
-fn bypass(subject: &Subject, claim: &DominanceClaim, witness: &Witness) -> Option<String> {
-    let bound = |variable: &str| witness.iter().find(|(name, _)| *name == variable).map(|&(_, block)| block);
-    let cfg = &subject.cfg;
-    let avoided = bound(&claim.dominator)?;
-    let other = bound(&claim.dominated)?;
-    let path = match claim.post {
-        false => cfg.path_avoiding(BlockId::ENTRY, avoided, |block| block == other)?,
-        true => cfg.path_avoiding(other, avoided, |block| cfg[block].labels().is_empty())?,
+/// One mark a block, which names each part that the block plays.
+fn marks(subject: &Subject, sites: &[BlockSite], offences: &[Offence]) -> Vec<Mark> {
+    let mut appearances = Vec::new();
+    for offence in offences {
+        for (place, &(role, block)) in offence.iter().enumerate() {
+            // A block whose operands name a later block of the offence is shown by those operands.
+            let later = offence[place + 1..].iter().map(|&(_, other)| other).collect_vec();
+            let names_later = subject.cfg[block].successors().any(|next| later.contains(&next));
+            let site = &sites[block.index()];
+            let span = if names_later || offence.len() == 1 { &site.ending } else { &site.label };
+            appearances.push(Appearance { span: span.clone(), block, role, is_first: place == 0 });
+        }
+    }
+    appearances.sort_by_key(|appearance| appearance.span.start);
+    let mark = |same: &[Appearance]| {
+        let roles = same.iter().map(|appearance| appearance.role.replace('_', " ")).unique().join(" and ");
+        Mark {
+            span: same[0].span.clone(),
+            label: format!("{roles} {}", subject.block_name(same[0].block)),
+            is_primary: same.iter().any(|appearance| appearance.is_first),
+        }
     };
+    appearances.chunk_by(|a, b| a.span.start == b.span.start).map(mark).collect()
+}
+
+fn describe_bypass(subject: &Subject, Bypass { kind, avoided, path }: &Bypass) -> String {
+    let name = |block: BlockId| subject.block_name(block);
     let steps =
-        path.iter().tuple_windows().map(|(&from, &to)| format!(" {} {}", arrow(cfg, from, to), subject.block_name(to)));
+        path.iter().tuple_windows().map(|(&from, &to)| format!(" {} {}", arrow(&subject.cfg, from, to), name(to)));
     let mut steps = steps.collect_vec();
     if steps.len() > LONGEST_PATH {
         steps.splice(LONGEST_PATH / 2..steps.len() - LONGEST_PATH / 2, [" ...".into()]);
     }
-    let goal = if claim.post { "an exit".into() } else { subject.block_name(other) };
-    Some(format!(
-        "this path reaches {goal} without {}: {}{}",
-        subject.block_name(avoided),
-        subject.block_name(path[0]),
-        steps.concat()
-    ))
+    let goal = match kind {
+        DominanceKind::Dominance => name(path[path.len() - 1]),
+        DominanceKind::PostDominance => "an exit".into(),
+    };
+    format!("this path reaches {goal} without {}: {}{}", name(*avoided), name(path[0]), steps.concat())
 }
 
 fn arrow(cfg: &Cfg, from: BlockId, to: BlockId) -> &'static str {

@@ -1,19 +1,13 @@
-//! Results as people and programs read them. This crate does not know how they were found.
+//! Results as people and programs read them. This crate is handed what it shows, and does not know how it was found.
 
 mod diagnostics;
-mod dossier;
-mod dot;
 mod drawing;
-pub mod findings;
-pub mod html;
 mod listing;
-pub mod manifest;
 pub mod records;
-pub mod stored;
 pub mod suite;
-mod svg;
+pub mod survey;
 pub mod text;
+pub mod words;
 
-pub use diagnostics::{Painter, location};
-pub use dossier::Dossier;
-pub use drawing::{Drawing, TooLarge};
+pub use diagnostics::Painter;
+pub use drawing::{Drawing, TooLargeToDraw};

@@ -1,146 +1,266 @@
-//! One JSON object a line.
+//! One JSON object a line. docs/formats.md describes the fields.
 
 use serde::Serialize;
-use serde_json::json;
-use spirv_bmc_harness::{Blame, Finding, Verdict};
-use spirv_bmc_model::{BlockId, Cfg, Command, CommandKind, Env, Judgement, Rule};
-use spirv_bmc_modules::Subject;
+use spirv_bmc_harness::{Blame, Cover, Finding, Novelty, Outcome, Query, Response, ReviewedFinding, ToolId};
+use spirv_bmc_model::{AlloyCommand, Cfg, CommandKind, Env, Rule, Setting, Verdict, Violation};
+use spirv_bmc_modules::{SpecimenKind, Subject, Variant};
 use spirv_bmc_search::{Difference, Feature, Standing};
 
-use crate::findings::{laid_out, reproduction};
-use crate::stored::Query;
+use crate::survey::reproduction;
+use crate::words::tool_name;
 
-fn line(env: Env, fields: impl Serialize) -> String {
-    #[derive(Serialize)]
-    struct EnvRecord {
-        version: String,
-        mode: &'static str,
-    }
-    #[derive(Serialize)]
-    struct Record<Fields> {
-        #[serde(flatten)]
-        fields: Fields,
-        env: EnvRecord,
-    }
+#[derive(Serialize)]
+struct EnvRecord {
+    version: String,
+    mode: &'static str,
+}
+
+#[derive(Serialize)]
+struct RecordLine<Record> {
+    #[serde(flatten)]
+    record: Record,
+    env: EnvRecord,
+}
+
+fn line(env: Env, record: impl Serialize) -> String {
     let env = EnvRecord { version: env.version.to_string(), mode: env.mode.name() };
-    serde_json::to_string(&Record { fields, env }).expect("records have string keys") + "\n"
-}
-
-pub fn cfg(cfg: &Cfg, env: Env) -> String {
-    #[derive(Serialize)]
-    struct Fields {
-        cfg: String,
-    }
-    line(env, Fields { cfg: cfg.notation() })
-}
-
-pub fn verdict(subject: &Subject, judgement: &Judgement) -> String {
-    let violation = |rule: &str, section: &str, message: &str, blocks: Vec<BlockId>| {
-        let numbers: Vec<_> = blocks.iter().map(|block| block.0).collect();
-        let names: Vec<_> = blocks.iter().map(|&block| subject.block_name(block)).collect();
-        json!({ "rule": rule, "section": section, "message": message, "blocks": numbers, "labels": names })
-    };
-    let limits = subject
-        .breaches
-        .iter()
-        .map(|found| violation(found.limit.name, found.limit.section, found.limit.summary, vec![found.block]));
-    let rules = judgement
-        .violations
-        .iter()
-        .map(|found| violation(&found.rule.name, &found.rule.section, &found.rule.summary, found.blocks()));
-    let violations: Vec<_> = limits.chain(rules).collect();
-    let fields = json!({
-        "file": subject.file,
-        "line": subject.line(),
-        "function": subject.function,
-        "cfg": subject.cfg.notation(),
-        "valid": violations.is_empty(),
-        "violations": violations,
-        "contested_by": judgement.contested_by,
-        "not_applied": names(&judgement.not_applied),
-    });
-    line(subject.env, fields)
+    serde_json::to_string(&RecordLine { record, env }).expect("records have string keys") + "\n"
 }
 
 fn names<'a>(rules: &[&'a Rule]) -> Vec<&'a str> {
     rules.iter().map(|rule| &*rule.name).collect()
 }
 
-/// `is_new` is `None` where there is no baseline.
-pub fn finding(finding: &Finding, query: &Query, is_new: Option<bool>) -> String {
+#[derive(Serialize)]
+struct CfgRecord {
+    cfg: String,
+}
+
+pub fn cfg(cfg: &Cfg, env: Env) -> String {
+    line(env, CfgRecord { cfg: cfg.notation() })
+}
+
+#[derive(Serialize)]
+struct PlaceRecord<'a> {
+    file: Option<&'a str>,
+    line: Option<usize>,
+    function: Option<&'a str>,
+}
+
+impl PlaceRecord<'_> {
+    fn of(subject: &Subject) -> PlaceRecord<'_> {
+        let file = (!subject.file.is_empty()).then_some(&*subject.file);
+        PlaceRecord { file, line: subject.line(), function: subject.function.as_deref() }
+    }
+}
+
+#[derive(Serialize)]
+struct VerdictRecord<'a> {
+    #[serde(flatten)]
+    place: PlaceRecord<'a>,
+    cfg: String,
+    valid: bool,
+    violations: Vec<ViolationRecord<'a>>,
+    contested_by: &'a [&'a str],
+    not_applied: Vec<&'a str>,
+    assumed: &'a [String],
+}
+
+#[derive(Serialize)]
+struct ViolationRecord<'a> {
+    rule: &'a str,
+    section: &'a str,
+    message: &'a str,
+    blocks: Vec<u32>,
+    labels: Vec<String>,
+}
+
+pub fn verdict<'a>(subject: &Subject, verdict: &Verdict<'a>) -> String {
+    let violation = |violation: &Violation<'a>| ViolationRecord {
+        rule: violation.rule,
+        section: violation.section,
+        message: violation.summary,
+        blocks: violation.blocks().iter().map(|block| block.0).collect(),
+        labels: violation.blocks().iter().map(|&block| subject.block_name(block)).collect(),
+    };
+    let record = VerdictRecord {
+        place: PlaceRecord::of(subject),
+        cfg: subject.cfg.notation(),
+        valid: verdict.is_valid(),
+        violations: verdict.violations.iter().map(violation).collect(),
+        contested_by: &verdict.contested_by,
+        not_applied: names(&verdict.not_applied),
+        assumed: &subject.unknown,
+    };
+    line(subject.env, record)
+}
+
+#[derive(Serialize)]
+struct FindingRecord<'a> {
+    cfg: String,
+    #[serde(flatten)]
+    particulars: Particulars<'a>,
+    outcome: Outcome,
+    message: &'a str,
+    count: usize,
+    fault: Option<Culprit>,
+    reading: Option<&'a str>,
+    settings: Vec<Setting>,
+    command: String,
+    new: Option<bool>,
+    worse: Option<bool>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Culprit {
+    Validator,
+    Tool,
+    Emitter,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Particulars<'a> {
+    OfValidator {
+        validator: String,
+        valid: bool,
+        rules: &'a [String],
+        others: Vec<OutcomeRecord>,
+        unlike_spirv_val: bool,
+    },
+    OfTool {
+        tool: String,
+        variant: Variant,
+        seed: u64,
+        laid_out: String,
+    },
+}
+
+#[derive(Serialize)]
+struct OutcomeRecord {
+    validator: String,
+    outcome: Outcome,
+}
+
+pub fn finding(ReviewedFinding { finding, novelty, specimen }: &ReviewedFinding, query: &Query) -> String {
     let Finding { cause, count, settings, witness, .. } = finding;
-    let (fault, reading) = match &cause.blame {
-        Blame::Tool => (Some(if witness.fleshing.is_some() { "tool" } else { "validator" }), None),
-        Blame::Emitter => (Some("emitter"), None),
-        Blame::Reading(reading) => (None, Some(reading)),
+    let (fault, reading) = match (&cause.blame, &cause.tool) {
+        (Blame::Tool, ToolId::Validator { .. }) => (Some(Culprit::Validator), None),
+        (Blame::Tool, ToolId::Tool { .. }) => (Some(Culprit::Tool), None),
+        (Blame::Emitter, _) => (Some(Culprit::Emitter), None),
+        (Blame::Reading(reading), _) => (None, Some(&**reading)),
     };
-    let mut fields = json!({
-        "cfg": witness.cfg.notation(),
-        "outcome": cause.outcome,
-        "message": witness.message,
-        "count": count,
-        "fault": fault,
-        "reading": reading,
-        "settings": settings,
-        "command": reproduction(finding, query),
-        "new": is_new,
-    });
-    let others = witness.others.iter().map(|(name, outcome)| json!({ "validator": name, "outcome": outcome }));
-    let own = match witness.fleshing {
-        Some((variant, seed)) => {
-            vec![
-                ("tool", json!(cause.tool)),
-                ("variant", json!(variant.to_string())),
-                ("seed", json!(seed)),
-                ("laid_out", json!(laid_out(witness).unwrap_or(witness.cfg.clone()).notation())),
-            ]
+    let other =
+        |(validator, outcome): &(ToolId, Outcome)| OutcomeRecord { validator: tool_name(validator), outcome: *outcome };
+    let particulars = match witness.kind {
+        SpecimenKind::Program { variant, seed } => {
+            Particulars::OfTool { tool: tool_name(&cause.tool), variant, seed, laid_out: specimen.cfg.notation() }
         }
-        None => vec![
-            ("validator", json!(cause.tool)),
-            ("valid", json!(witness.broken.is_empty())),
-            ("rules", json!(witness.broken)),
-            ("others", others.collect()),
-            ("unlike_spirv_val", json!(cause.is_unlike_model)),
-        ],
+        SpecimenKind::Skeleton => Particulars::OfValidator {
+            validator: tool_name(&cause.tool),
+            valid: witness.broken.is_empty(),
+            rules: &witness.broken,
+            others: witness.others.iter().map(other).collect(),
+            unlike_spirv_val: cause.is_unlike_model,
+        },
     };
-    own.into_iter().for_each(|(key, value)| fields[key] = value);
-    line(witness.setting.env(), fields)
+    let record = FindingRecord {
+        cfg: witness.cfg.notation(),
+        particulars,
+        outcome: cause.outcome,
+        message: &witness.message,
+        count: *count,
+        fault,
+        reading,
+        settings: settings.iter().copied().collect(),
+        command: reproduction(finding, query),
+        new: novelty.as_ref().map(|novelty| *novelty == Novelty::New),
+        worse: novelty.as_ref().map(|novelty| matches!(novelty, Novelty::Worse(_))),
+    };
+    line(witness.setting.env(), record)
 }
 
-pub fn feature(feature: &Feature, cover: &str, env: Env) -> String {
-    line(env, json!({ "feature": feature.name, "cover": cover }))
+#[derive(Serialize)]
+struct FeatureRecord<'a> {
+    feature: &'a str,
+    cover: String,
 }
 
-/// `subject` holds the difference's CFG; `sets` are the names of the rule sets.
-pub fn difference(difference: &Difference, subject: &Subject, sets: [&str; 2], verdicts: &[(&str, Verdict)]) -> String {
-    let verdict = |(validator, verdict): &(&str, Verdict)| json!({ "validator": validator, "outcome": verdict.outcome.name(), "message": verdict.message });
-    let fields = json!({
-        "cfg": difference.cfg.notation(),
-        "valid_in": sets[difference.valid_in],
-        "rules": difference.broken,
-        "separated_by": difference.separated_by,
-        "validators": verdicts.iter().map(verdict).collect::<Vec<_>>(),
-        "file": (!subject.file.is_empty()).then_some(&subject.file),
-        "line": subject.line(),
-        "function": subject.function,
-    });
-    line(subject.env, fields)
+pub fn feature(feature: &Feature, cover: Cover, env: Env) -> String {
+    line(env, FeatureRecord { feature: &feature.name, cover: cover.to_string() })
+}
+
+#[derive(Serialize)]
+struct DifferenceRecord<'a> {
+    cfg: String,
+    valid_in: &'a str,
+    rules: &'a [&'a str],
+    separated_by: &'a [&'a str],
+    validators: Vec<ResponseRecord>,
+    #[serde(flatten)]
+    place: PlaceRecord<'a>,
+}
+
+#[derive(Serialize)]
+struct ResponseRecord {
+    validator: String,
+    outcome: Outcome,
+    message: String,
+}
+
+/// `subject` holds the difference's CFG, and `sets` are the names of the rule sets.
+pub fn difference(
+    difference: &Difference,
+    subject: &Subject,
+    sets: [&str; 2],
+    responses: &[(&ToolId, Response)],
+) -> String {
+    let response = |(validator, response): &(&ToolId, Response)| ResponseRecord {
+        validator: tool_name(validator),
+        outcome: response.outcome,
+        message: response.message.clone(),
+    };
+    let record = DifferenceRecord {
+        cfg: difference.cfg.notation(),
+        valid_in: difference.valid_in.of(sets),
+        rules: &difference.broken,
+        separated_by: &difference.separated_by,
+        validators: responses.iter().map(response).collect(),
+        place: PlaceRecord::of(subject),
+    };
+    line(subject.env, record)
+}
+
+#[derive(Serialize)]
+struct StandingRecord<'a> {
+    rule: &'a str,
+    cfg: Option<String>,
+    implied_by: Option<Vec<&'a str>>,
 }
 
 pub fn standing(rule: &Rule, standing: &Standing, env: Env) -> String {
-    let (cfg, implied_by) = match standing {
-        Standing::Independent(cfg) => (Some(cfg.notation()), None),
-        Standing::ImpliedBy(rules) => (None, Some(names(rules))),
+    let record = match standing {
+        Standing::Independent(cfg) => StandingRecord { rule: &rule.name, cfg: Some(cfg.notation()), implied_by: None },
+        Standing::ImpliedBy(rules) => StandingRecord { rule: &rule.name, cfg: None, implied_by: Some(names(rules)) },
     };
-    line(env, json!({ "rule": rule.name, "cfg": cfg, "implied_by": implied_by }))
+    line(env, record)
 }
 
-pub fn command(command: &Command, found: Option<&Cfg>, env: Env) -> String {
-    let fields = json!({
-        "command": command.label,
-        "kind": if command.kind == CommandKind::Run { "run" } else { "check" },
-        "cfg": found.map(Cfg::notation),
-        "as_expected": command.is_met_by(found.is_some()),
-    });
-    line(env, fields)
+#[derive(Serialize)]
+struct CommandRecord<'a> {
+    command: &'a str,
+    kind: &'static str,
+    cfg: Option<String>,
+    as_expected: bool,
+}
+
+pub fn command(command: &AlloyCommand, found: Option<&Cfg>, env: Env) -> String {
+    let record = CommandRecord {
+        command: &command.label,
+        kind: if command.kind == CommandKind::Run { "run" } else { "check" },
+        cfg: found.map(Cfg::notation),
+        as_expected: command.is_met_by(found.is_some()),
+    };
+    line(env, record)
 }

@@ -1,15 +1,13 @@
 //! A suite as files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use spirv_bmc_harness::{Negative, Positive, Suite};
-use spirv_bmc_model::Setting;
-use spirv_bmc_modules::{EmitError, Skeleton, bytes_of};
+use spirv_bmc_harness::{Manifest, NegativeTest, PositiveTest, Suite};
+use spirv_bmc_modules::bytes_of;
 use spirv_bmc_search::Feature;
 
-use crate::manifest::Manifest;
-use crate::stored;
+use crate::words::{counted, execution};
 
 pub const MANIFEST: &str = "manifest.json";
 
@@ -17,32 +15,51 @@ pub fn binary_path(test: &str) -> PathBuf {
     format!("positive/{test}.spv").into()
 }
 
+/// Whether a path within a suite is where a test would be.
+pub fn is_test_path(path: &Path) -> bool {
+    ["amber", "positive", "negative"].iter().any(|folder| path.parent() == Some(Path::new(folder)))
+        && path.extension().is_some_and(|extension| ["amber", "spv", "spvasm"].iter().any(|own| extension == *own))
+}
+
 /// Each file's path within the suite, and its contents. The manifest is last.
-pub fn files(suite: &Suite, features: &[Feature], scope: String) -> Result<Vec<(PathBuf, Vec<u8>)>, EmitError> {
+pub fn files(suite: &Suite, features: &[Feature], scope: String) -> Vec<(PathBuf, Vec<u8>)> {
     let mut files = Vec::new();
-    for Positive { name, recipe, program, features: own } in &suite.positives {
+    for PositiveTest { name, recipe, program, features: own } in &suite.positives {
         let covered = own.iter().map(|&feature| &features[feature].name).join(" ");
         let notes =
             format!("Made by spirv-bmc, variant {}, seed {}.\nFeatures: {covered}", recipe.variant, recipe.seed);
-        files.push((format!("amber/{name}.amber").into(), program.amber(Suite::setting().target, &notes).into()));
+        files.push((format!("amber/{name}.amber").into(), program.amber(Suite::setting(), &notes).into()));
         files.push((binary_path(name), bytes_of(&program.words)));
         files.push((binary_path(name).with_extension("spvasm"), program.assembly().into()));
     }
-    let entry = |Positive { name, recipe, program, .. }: &Positive| {
-        let verb = if program.dispatch.is_some() { "Runs" } else { "Loads" };
-        format!(
-            "{{\"{name}.amber\", \"{name}\", \"{verb} a CFG of {} blocks, variant {}\"}},\n",
-            recipe.cfg.block_count(),
-            recipe.variant
-        )
-    };
-    files.push(("amber/index.txt".into(), suite.positives.iter().map(entry).join("").into()));
-    for Negative { rule, cfg, setting: Setting { target, mode } } in &suite.negatives {
-        let module = Skeleton::new(cfg, *target, *mode)?;
-        let assembly = format!("{}; Invalid for {target}: it breaks {rule} and no other rule.\n", module.assembly());
+    files.push(("amber/index.txt".into(), suite.positives.iter().map(index_entry).join("").into()));
+    for NegativeTest { rule, setting, module, .. } in &suite.negatives {
+        let assembly =
+            format!("{}; Invalid for {}: it breaks {rule} and no other rule.\n", module.assembly, setting.target);
         files.push((format!("negative/{rule}.spvasm").into(), assembly.into()));
-        files.push((format!("negative/{rule}.spv").into(), module.bytes()));
+        files.push((format!("negative/{rule}.spv").into(), module.binary.clone()));
     }
-    files.push((MANIFEST.into(), stored::write(&Manifest::of(suite, features, scope)).into()));
-    Ok(files)
+    files.push((MANIFEST.into(), Manifest::of(suite, features, scope).to_json().into()));
+    files
+}
+
+/// A line of the index that the Vulkan CTS reads.
+fn index_entry(PositiveTest { name, recipe, program, .. }: &PositiveTest) -> String {
+    let verb = if program.dispatch.is_some() { "Runs" } else { "Loads" };
+    let blocks = recipe.cfg.block_count();
+    format!("{{\"{name}.amber\", \"{name}\", \"{verb} a CFG of {blocks} blocks, variant {}\"}},\n", recipe.variant)
+}
+
+/// What was written, and how far it covers the features.
+pub fn summary(suite: &Suite, scope: &str) -> String {
+    let compile_only = suite.positives.iter().filter(|test| test.program.dispatch.is_none()).count();
+    let covers = suite.covers.iter().map(ToString::to_string).sorted().dedup_with_count();
+    format!(
+        "wrote {} ({compile_only} compile-only) and {}; {}\nof {} features: {}; within {scope}",
+        counted(suite.positives.len(), "positive test"),
+        counted(suite.negatives.len(), "negative test"),
+        execution(suite.execution()),
+        suite.covers.len(),
+        covers.map(|(count, name)| format!("{count} {name}")).join(", "),
+    )
 }

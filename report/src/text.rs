@@ -1,22 +1,34 @@
 //! The results of searches, as text.
 
 use itertools::Itertools;
-use spirv_bmc_harness::Verdict;
-use spirv_bmc_model::{BuiltIn, Cfg, Command, CommandKind, Rule, RuleSet, Standing as Status};
+use spirv_bmc_harness::{Kept, Response, ToolId};
+use spirv_bmc_model::{AlloyCommand, BuiltIn, Cfg, CommandKind, Lineage, Rule, RuleSet};
 use spirv_bmc_modules::Subject;
 use spirv_bmc_search::{Difference, Examples, Scope, Standing};
 
-use crate::diagnostics::location;
-use crate::findings::verb;
+use crate::words::{location, tool_name, verb};
 
-/// `1 block`, `2 blocks`
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// What a reduced CFG still does.
+pub fn kept(kept: &Kept) -> String {
+    match kept {
+        Kept::BrokenRule(rule) => format!("breaks {rule}"),
+        Kept::Disagreement { validator, outcome } => {
+            format!("disagrees with {} ({})", tool_name(validator), outcome.name())
+        }
+        Kept::FailedCommand(status) => format!("fails the command ({status})"),
+        Kept::HungCommand => "hangs the command".into(),
+    }
 }
 
-pub fn difference(difference: &Difference, subject: &Subject, sets: [&str; 2], verdicts: &[(&str, Verdict)]) -> String {
-    let allowing = sets[difference.valid_in];
-    let forbidding = sets[1 - difference.valid_in];
+/// `subject` holds the difference's CFG, and `sets` are the names of the rule sets.
+pub fn difference(
+    difference: &Difference,
+    subject: &Subject,
+    sets: [&str; 2],
+    responses: &[(&ToolId, Response)],
+) -> String {
+    let allowing = difference.valid_in.of(sets);
+    let forbidding = difference.valid_in.other().of(sets);
     let shown = if subject.file.is_empty() { difference.cfg.notation() } else { location(subject) };
     let mut out =
         format!("valid in {allowing}, but breaks {} in {forbidding}\n  {shown}\n", difference.separated_by.join(", "));
@@ -24,7 +36,8 @@ pub fn difference(difference: &Difference, subject: &Subject, sets: [&str; 2], v
     if !besides.is_empty() {
         out += &format!("  it also breaks {besides}\n");
     }
-    for (validator, Verdict { outcome, message }) in verdicts {
+    for (validator, Response { outcome, message }) in responses {
+        let validator = tool_name(validator);
         out += &format!("  {validator} {} it{}{message}\n", verb(*outcome), if message.is_empty() { "" } else { ": " });
     }
     out + "\n"
@@ -41,7 +54,7 @@ pub fn standing(rule: &Rule, standing: &Standing) -> String {
     format!("{:<35} {finding}\n", rule.name)
 }
 
-pub fn command(command: &Command, found: Option<&Cfg>, scope: &Scope) -> String {
+pub fn command(command: &AlloyCommand, found: Option<&Cfg>, scope: &Scope) -> String {
     let sought = if command.kind == CommandKind::Run { "instance" } else { "counterexample" };
     let surprise = if command.is_met_by(found.is_some()) { "" } else { ", contrary to expectation" };
     match found {
@@ -51,15 +64,15 @@ pub fn command(command: &Command, found: Option<&Cfg>, scope: &Scope) -> String 
 }
 
 pub fn rule_set_line(shipped: &BuiltIn, summary: &str) -> String {
-    let standing = match shipped.standing {
-        Status::Library => "library",
-        Status::Default => "default",
-        Status::Plausible => "plausible",
-        Status::Implausible => "implausible",
-        Status::History => "history",
-        Status::Validator => "validator",
+    let lineage = match shipped.lineage {
+        Lineage::Library => "library",
+        Lineage::Default => "default",
+        Lineage::Plausible => "plausible",
+        Lineage::Implausible => "implausible",
+        Lineage::History => "history",
+        Lineage::Validator => "validator",
     };
-    format!("  {:<27} {standing:<12} {summary}\n", shipped.name)
+    format!("  {:<27} {lineage:<12} {summary}\n", shipped.name)
 }
 
 pub fn rules(set: &RuleSet) -> String {

@@ -20,41 +20,28 @@
 //!
 //! This crate knows nothing of terminals or of other tools.
 
-mod audit;
-mod compare;
-mod cover;
-mod cube;
-mod enumerate;
-mod examples;
-mod features;
-mod halves;
-mod models;
-mod mutate;
-mod parallel;
-mod problem;
+mod enumeration;
+pub mod parallel;
 mod question;
+mod questions;
 mod reduce;
-mod sample;
+mod sampling;
+mod sat;
 mod scope;
+mod search;
 mod shard;
-mod sieve;
-mod walk;
-mod witness;
+mod stopped;
+mod tuning;
 
-pub use audit::Standing;
-pub use compare::{Comparison, Difference};
-pub use cover::Goals;
-pub use enumerate::Found;
-pub use examples::Examples;
-pub use features::Feature;
-pub use mutate::mutant;
-pub use parallel::drain;
+pub use enumeration::Found;
 pub use question::Question;
+pub use questions::{Combination, CombinationPlan, Comparison, Difference, Examples, Feature, Goals, Side, Standing};
 pub use reduce::reduce;
-pub use sample::{Sample, Sampling};
-pub use scope::{Scope, Search};
+pub use sampling::{Sample, Sampling, mutant};
+pub use scope::Scope;
+pub use search::{CnfObserver, Proofs, Search};
 pub use shard::Shard;
 pub use spirv_bmc_encoder::{Cnf, Size};
 pub use spirv_bmc_model::{Cfg, Env, Mode, RuleSet, Rulebook};
-pub use spirv_bmc_solver_glue::{Engine, Stop, Stopped};
-pub use witness::{CnfObserver, Proofs};
+pub use spirv_bmc_solver_glue::{Engine, Interrupted, Stop};
+pub use stopped::Stopped;

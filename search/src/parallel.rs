@@ -1,108 +1,165 @@
-//! Runs tasks on several threads, and hands their output to the calling thread.
+//! The one way in which work is shared among threads.
+//!
+//! One thread makes tasks, several do them, and the calling thread consumes their output.
 
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Mutex;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Mutex, PoisonError};
 
-use spirv_bmc_solver_glue::{Stop, Stopped};
+use crossbeam_channel::{Receiver, Sender, bounded};
+use spirv_bmc_solver_glue::{Interrupted, Stop};
 
-use crate::Search;
+use crate::tuning::BATCHES_AHEAD;
 
-/// How far one task may run ahead of the consumer.
-const BATCHES_AHEAD: usize = 64;
+/// The order in which the consumer gets the output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Any,
+    /// That of the tasks. Each thread may be `ahead` tasks ahead of the consumer.
+    OfTasks {
+        ahead: usize,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Workers {
+    pub threads: usize,
+    pub order: Order,
+    pub stop: Stop,
+}
+
+/// Takes a task. It fails once no more are wanted.
+pub type Submit<'a, Task> = dyn FnMut(Task) -> Result<(), Interrupted> + 'a;
 
 /// Where a task puts its output.
-pub struct Outlet<B>(SyncSender<B>);
+pub struct Outlet<Output>(Sender<Output>);
 
-impl<B> Outlet<B> {
+impl<Output> Outlet<Output> {
     /// Fails once the consumer has had enough.
-    pub fn send(&self, batch: B) -> Result<(), Stopped> {
-        self.0.send(batch).map_err(|_| Stopped)
+    pub fn send(&self, output: Output) -> Result<(), Interrupted> {
+        self.0.send(output).map_err(|_| Interrupted)
     }
 }
 
-/// Works on tasks until `stop` is raised, which an error or a panic does. The rest are still taken, so
-/// that whoever makes them is never left waiting.
-pub fn drain<T, E>(
-    stop: &Stop,
-    mut tasks: impl Iterator<Item = T>,
-    work: impl FnMut(T) -> Result<(), E>,
-) -> Result<(), E> {
-    let worked = catch_unwind(AssertUnwindSafe(|| tasks.by_ref().take_while(|_| !stop.is_raised()).try_for_each(work)));
-    if !matches!(worked, Ok(Ok(()))) {
-        stop.raise();
-    }
-    tasks.for_each(drop);
-    worked.unwrap_or_else(|panic| resume_unwind(panic))
+/// Keeps the first error of any thread, and stops the others.
+struct FirstError<'a, Error> {
+    error: Mutex<Option<Error>>,
+    stop: &'a Stop,
 }
 
-/// `tasks` runs on a thread of its own, and passes each task to its second argument. Every
-/// closure gets a search whose stop is also raised when `consume` breaks. Each thread gets its work function
-/// from `worker`, and may be `tasks_ahead` tasks ahead of an ordered consumer.
-pub fn run<T: Send, B: Send, Work: FnMut(&Search, T, &Outlet<B>) -> Result<(), Stopped>>(
-    search: &Search,
-    tasks_ahead: usize,
-    tasks: impl FnOnce(&Search, &mut dyn FnMut(T) -> Result<(), Stopped>) -> Result<(), Stopped> + Send,
-    worker: impl Fn() -> Work + Sync,
-    mut consume: impl FnMut(B) -> ControlFlow<()>,
-) -> Result<ControlFlow<()>, Stopped> {
-    let inner = &Search { stop: Stop::inner(&search.stop), ..search.clone() };
-    let (queue, queued) = sync_channel::<(T, Outlet<B>)>(search.jobs);
-    let (announce, announced) = sync_channel::<Receiver<B>>(tasks_ahead * search.jobs);
-    let queued = Mutex::new(queued);
-    let next_task = || queued.lock().expect("nothing panics under this lock").recv().ok();
-    std::thread::scope(|threads| {
-        let producer = threads.spawn(move || {
-            // Ordered output has a channel for each task; otherwise all share the first.
-            let mut shared: Option<SyncSender<B>> = None;
-            tasks(inner, &mut |task| {
-                let outlet = match shared.take().filter(|_| !inner.ordered) {
-                    Some(outlet) => outlet,
-                    None => {
-                        let (outlet, output) = sync_channel(BATCHES_AHEAD);
-                        announce.send(output).map_err(|_| Stopped)?;
-                        outlet
-                    }
-                };
-                shared = (!inner.ordered).then(|| outlet.clone());
-                queue.send((task, Outlet(outlet))).map_err(|_| Stopped)
-            })
-        });
-        let worker = || {
-            let mut work = worker();
-            drain(&inner.stop, std::iter::from_fn(next_task), |(task, outlet)| work(inner, task, &outlet))
+impl<Error> FirstError<'_, Error> {
+    /// Runs `step`. A panic in it also raises the stop, and is given back to be passed on later.
+    fn guard(&self, step: impl FnOnce() -> Result<(), Error>) -> std::thread::Result<()> {
+        let outcome = catch_unwind(AssertUnwindSafe(step));
+        if let Err(error) = outcome.inspect_err(|_| self.stop.raise())? {
+            self.error.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+            self.stop.raise();
+        }
+        Ok(())
+    }
+}
+
+/// Gives each task its outlet, and tells the consumer which channel to read next.
+struct Outlets<Output> {
+    order: Order,
+    announce: Sender<Receiver<Output>>,
+    latest: Option<Sender<Output>>,
+}
+
+impl<Output> Outlets<Output> {
+    /// Ordered output needs a channel for each task. Otherwise all tasks share the first.
+    fn for_next_task(&mut self) -> Result<Outlet<Output>, Interrupted> {
+        if let Some(shared) = &self.latest {
+            return Ok(Outlet(shared.clone()));
+        }
+        let (outlet, output) = bounded(BATCHES_AHEAD);
+        self.announce.send(output).map_err(|_| Interrupted)?;
+        self.latest = (self.order == Order::Any).then(|| outlet.clone());
+        Ok(Outlet(outlet))
+    }
+}
+
+impl Workers {
+    /// Runs `produce` on a thread of its own. Each other thread calls `new_worker` once, and gives the
+    /// function that it returns task after task.
+    ///
+    /// Both get a stop that is raised with [`Workers::stop`], after the first error, and when `consume` breaks.
+    pub fn run<Task: Send, Output: Send, Error: From<Interrupted> + Send, Work>(
+        &self,
+        produce: impl FnOnce(&Stop, &mut Submit<Task>) -> Result<(), Error> + Send,
+        new_worker: impl Fn(&Stop) -> Work + Sync,
+        consume: impl FnMut(Output) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>, Error>
+    where
+        Work: FnMut(Task, &Outlet<Output>) -> Result<(), Error>,
+    {
+        let stop = &self.stop.inner();
+        let first = &FirstError { error: Mutex::new(None), stop };
+        let threads = self.threads.max(1);
+        let ahead = if let Order::OfTasks { ahead } = self.order { ahead.max(1) } else { 1 };
+        let (queue, queued) = bounded::<(Task, Outlet<Output>)>(2 * threads);
+        let (announce, announced) = bounded(ahead * threads);
+        let mut outlets = Outlets { order: self.order, announce, latest: None };
+
+        let producer = move || {
+            let submit = &mut |task| {
+                stop.check()?;
+                queue.send((task, outlets.for_next_task()?)).map_err(|_| Interrupted)
+            };
+            first.guard(|| produce(stop, submit))
         };
-        let workers: Vec<_> = (0..search.jobs.max(1)).map(|_| threads.spawn(worker)).collect();
-        // After a stop, later tasks' output would follow a gap.
-        let flow = announced.into_iter().take_while(|_| !inner.stop.is_raised()).flatten().try_for_each(&mut consume);
-        let stopped = inner.stop.check();
-        inner.stop.raise();
-        let ended = workers
-            .into_iter()
-            .chain([producer])
-            .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        let ended = ended.fold(stopped, Result::and);
-        if flow.is_break() { Ok(flow) } else { ended.map(|()| flow) }
-    })
-}
+        let worker = || {
+            let outcome = first.guard(|| {
+                let mut work = new_worker(stop);
+                let mut tasks = queued.iter().take_while(|_| !stop.is_raised());
+                tasks.try_for_each(|(task, outlet)| work(task, &outlet))
+            });
+            // The remaining tasks are still taken, so that the producer is never left waiting.
+            queued.iter().for_each(drop);
+            outcome
+        };
+        let (flow, was_stopped) = std::thread::scope(|scope| {
+            let mut handles = vec![scope.spawn(producer)];
+            handles.extend((0..threads).map(|_| scope.spawn(worker)));
+            // After a stop, the output of later tasks would follow a gap.
+            let mut outputs = announced.into_iter().take_while(|_| !stop.is_raised()).flatten();
+            let flow = catch_unwind(AssertUnwindSafe(|| outputs.try_for_each(consume)));
+            if !matches!(flow, Ok(ControlFlow::Continue(()))) {
+                stop.raise();
+            }
+            drop(outputs);
+            for handle in handles {
+                handle.join().flatten().unwrap_or_else(|panic| resume_unwind(panic));
+            }
+            (flow.unwrap_or_else(|panic| resume_unwind(panic)), stop.is_raised())
+        });
+        match first.error.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            _ if flow.is_break() => Ok(flow),
+            Some(error) => Err(error),
+            None if was_stopped => Err(Interrupted.into()),
+            None => Ok(flow),
+        }
+    }
 
-/// Works on each task, and consumes the results in the order of the tasks.
-pub fn each<T: Send, R: Send>(
-    search: &Search,
-    tasks: Vec<T>,
-    work: impl Fn(&Search, T) -> Result<R, Stopped> + Sync,
-    mut consume: impl FnMut(R),
-) -> Result<(), Stopped> {
-    let flow = run(
-        &Search { ordered: true, ..search.clone() },
-        tasks.len(),
-        |_, submit| tasks.into_iter().try_for_each(submit),
-        || |search: &Search, task, outlet: &Outlet<R>| outlet.send(work(search, task)?),
-        |result| {
-            consume(result);
-            ControlFlow::Continue(())
-        },
-    );
-    flow.map(drop)
+    /// Does each task, and consumes its one result.
+    pub fn map<Task: Send, Output: Send, Error: From<Interrupted> + Send>(
+        &self,
+        tasks: impl IntoIterator<Item = Task> + Send,
+        work: impl Fn(&Stop, Task) -> Result<Output, Error> + Sync,
+        mut consume: impl FnMut(Output),
+    ) -> Result<(), Error> {
+        let work = &work;
+        let flow = self.run(
+            |_, submit| Ok(tasks.into_iter().try_for_each(submit)?),
+            |stop| {
+                let stop = stop.clone();
+                move |task, outlet: &Outlet<Output>| Ok(outlet.send(work(&stop, task)?)?)
+            },
+            |output| {
+                consume(output);
+                ControlFlow::Continue(())
+            },
+        );
+        flow.map(drop)
+    }
 }

@@ -1,7 +1,7 @@
 //! What a search looks for.
 
 use spirv_bmc_model::logic::TermId;
-use spirv_bmc_model::{Rule, RuleSet, Rulebook};
+use spirv_bmc_model::{Cfg, Env, Evaluator, Rule, RuleSet, Rulebook, UnknownRule};
 
 /// Formulas that must all hold of a CFG.
 #[derive(Clone, Debug)]
@@ -20,16 +20,19 @@ impl Question {
     }
 
     pub fn valid(book: &mut Rulebook, rules: &RuleSet) -> Question {
-        Question::violating(book, rules, &[])
+        Question::all_of(book, rules.formulas())
     }
 
     /// The CFGs that break the named rules and no others.
-    pub fn violating(book: &mut Rulebook, rules: &RuleSet, broken: &[&str]) -> Question {
-        let demands = rules
-            .rules
-            .iter()
-            .map(|rule| if broken.contains(&&*rule.name) { book.terms.not(rule.formula) } else { rule.formula });
-        let demands: Vec<_> = demands.collect();
+    pub fn violating(book: &mut Rulebook, rules: &RuleSet, names: &[&str]) -> Result<Question, UnknownRule> {
+        Ok(Question::breaking_only(book, rules, &rules.find_all(names)?))
+    }
+
+    /// The same for rules that have been looked up in `rules`.
+    pub fn breaking_only(book: &mut Rulebook, rules: &RuleSet, broken: &[&Rule]) -> Question {
+        let is_broken = |rule: &Rule| broken.iter().any(|other| other.name == rule.name);
+        let demand = |rule: &Rule| if is_broken(rule) { book.terms.not(rule.formula) } else { rule.formula };
+        let demands: Vec<_> = rules.rules.iter().map(demand).collect();
         Question::all_of(book, demands)
     }
 
@@ -60,6 +63,16 @@ impl Question {
 
     pub fn demands(&self) -> &[TermId] {
         &self.demands
+    }
+
+    pub fn is_answered_by(&self, book: &Rulebook, cfg: &Cfg, env: Env) -> bool {
+        let mut evaluator = Evaluator::new(book, cfg, env);
+        self.demands.iter().all(|&demand| evaluator.holds(demand))
+    }
+
+    /// Whether an answer stays one whichever instructions its exits are.
+    pub fn allows_any_exits(&self, book: &Rulebook) -> bool {
+        !self.demands.iter().any(|&demand| book.terms[demand].reads_exits)
     }
 
     /// Whether an answer stays one in every layout that has dominators first.

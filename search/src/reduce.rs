@@ -1,9 +1,8 @@
 //! Shrinks a CFG while it keeps some property.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 use spirv_bmc_model::{Block, BlockId, Cfg, Exit, Merge, Terminator};
 
 #[derive(Clone, Copy)]
@@ -44,13 +43,10 @@ pub fn reduce<E>(cfg: Cfg, mut interesting: impl FnMut(&Cfg) -> Result<bool, E>)
         reachable.sort();
         let pruned = (reachable.len() < candidate.block_count()).then(|| candidate.reordered(&reachable));
         // Dead blocks that the original lacked would make it another kind of CFG.
-        let dead = |cfg: &Cfg| cfg.block_count() - cfg.reachable_blocks().len();
-        let unpruned = (pruned.is_none() || dead(&candidate) <= dead(best)).then_some(candidate);
+        let unpruned =
+            (pruned.is_none() || candidate.unreachable_count() <= best.unreachable_count()).then_some(candidate);
         for candidate in pruned.into_iter().chain(unpruned) {
-            if weight(&candidate) < weight(best)
-                && tried.insert(FxBuildHasher.hash_one(&candidate))
-                && interesting(&candidate)?
-            {
+            if weight(&candidate) < weight(best) && tried.insert(candidate.digest()) && interesting(&candidate)? {
                 *best = candidate;
                 return Ok(true);
             }
@@ -127,7 +123,7 @@ fn edited(cfg: &Cfg, edit: Edit, range: Range<usize>) -> Cfg {
         match (edit, block.labels()) {
             (Edit::Bypass, _) => bypass(block.merge_block().or(label(false))),
             (Edit::BypassByLabel { last }, _) => bypass(label(last)),
-            (Edit::Return, _) => *block = Block { merge: Merge::None, terminator: Terminator::Exit(Exit::Return) },
+            (Edit::Return, _) => *block = Block::RETURN,
             (Edit::DropMerge, _) => block.merge = Merge::None,
             (Edit::KeepOneLabel { last }, [_, ..]) => {
                 block.terminator = Terminator::Branch(label(last).expect("there is a label"));

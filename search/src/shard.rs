@@ -1,13 +1,13 @@
 //! Parts of a search that machines can do without a word between them.
 
 use std::fmt;
-use std::hash::Hash;
 use std::str::FromStr;
 
-use crate::sample::mix;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use spirv_bmc_model::Digest;
 
 /// Part `number`, from 1, of `count`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, DeserializeFromStr)]
 pub struct Shard {
     pub number: u32,
     pub count: u32,
@@ -16,9 +16,14 @@ pub struct Shard {
 impl Shard {
     pub const WHOLE: Shard = Shard { number: 1, count: 1 };
 
-    /// Of the shards of one count, exactly one holds each item, and each holds about as many.
-    pub fn holds(self, item: impl Hash) -> bool {
-        self.count == 1 || mix(0, item) % u64::from(self.count) == u64::from(self.number - 1)
+    /// Whether the item with this digest is this shard's. Each item is one shard's, and each shard has about as many.
+    pub fn holds(self, digest: impl FnOnce() -> Digest) -> bool {
+        self.count == 1 || self.has_turn(digest().0)
+    }
+
+    /// Whether it is this shard's turn, where the shards take numbered pieces of work in rotation.
+    pub fn has_turn(self, piece: u64) -> bool {
+        piece % u64::from(self.count) == u64::from(self.number - 1)
     }
 }
 

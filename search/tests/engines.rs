@@ -7,10 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use common::{all, ask, search};
 use fastrand::Rng;
 use itertools::Itertools;
-use spirv_bmc_model::{BUILT_IN, Block, BlockId, Evaluator, Exit, Merge, Source, Terminator};
+use spirv_bmc_model::logic::Rewriting;
+use spirv_bmc_model::{BUILT_IN, Block, BlockId, Evaluator, Merge, Source, Terminator};
 use spirv_bmc_search::{Cfg, Engine, Env, Question, Rulebook, Sampling, Search};
 
-const RETURN: Block = Block { merge: Merge::None, terminator: Terminator::Exit(Exit::Return) };
+const RETURN: Block = Block::RETURN;
 
 fn every_block(blocks: usize, switch_targets: usize) -> Vec<Block> {
     let lists = |length| std::iter::repeat_n((0..blocks).map(BlockId::from_index), length).multi_cartesian_product();
@@ -75,7 +76,8 @@ fn assert_enumeration_is_brute_force(blocks: usize, switch_targets: usize, unrea
     let mut expected = brute_force(&mut book, blocks, switch_targets, unreachable);
     assert!(expected.contains_key(""));
     for class in spirv.rules.iter().map(|rule| &*rule.name).chain([""]) {
-        let question = Question::violating(&mut book, &spirv, &[class]);
+        let broken = spirv.rule(class).into_iter().collect_vec();
+        let question = Question::breaking_only(&mut book, &spirv, &broken);
         let found = all(&search(blocks..=blocks, switch_targets, unreachable), &book, &question);
         assert!(found.iter().eq(&expected.remove(class).unwrap_or_default()), "{blocks} blocks breaking `{class}`");
     }
@@ -98,9 +100,9 @@ fn enumeration_equals_brute_force_with_longer_switches() {
 fn both_solvers_give_the_known_counts() {
     let mut book = Rulebook::default();
     let valid = ask(&mut book, "Valid");
-    for (engine, counts) in
-        [(Engine::Cadical, &[1, 4, 54, 943, 18_018, 374_182][..]), (Engine::Varisat, &[1, 4, 54, 943, 18_018])]
-    {
+    for engine in Engine::ALL {
+        // varisat would take long over the last size.
+        let counts = &[1, 4, 54, 943, 18_018, 374_182][..if engine == Engine::Varisat { 5 } else { 6 }];
         for (&count, blocks) in counts.iter().zip(1..) {
             assert_eq!(Search { engine, ..search(blocks..=blocks, 2, 0) }.count(&book, &valid), Ok(count));
         }
@@ -223,18 +225,51 @@ fn the_engines_agree_on_random_formulas() {
     assert!(contingent > 60, "{contingent}");
 }
 
+/// Both engines take the same rewritten terms, so their agreement cannot show a wrong rewrite.
+#[test]
+fn rewriting_keeps_the_meaning_of_random_formulas() {
+    let mut random = Rng::with_seed(4);
+    let mut books = [Rewriting::On, Rewriting::Off].map(|rewriting| {
+        let mut book = Rulebook::with_rewriting(rewriting);
+        let spirv = book.spirv();
+        (book, spirv)
+    });
+    let options = every_block(4, 2);
+    let mut truths = [0; 2];
+    for _ in 0..std::env::var("FUZZ_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap()) {
+        let text = format!("some v0: Block | {}", random_text('F', 3, 1, &mut random));
+        let formulas = books.each_mut().map(|(book, spirv)| book.formula(spirv, Source::new("random", &text)).unwrap());
+        for _ in 0..8 {
+            let cfg = Cfg::new((0..4).map(|_| random.choice(&options).unwrap().clone()).collect()).unwrap();
+            let [rewritten, plain] =
+                [0, 1].map(|side| Evaluator::new(&books[side].0, &cfg, Env::default()).holds(formulas[side]));
+            assert_eq!(rewritten, plain, "{text} on {cfg}");
+            truths[usize::from(plain)] += 1;
+        }
+    }
+    assert!(truths.iter().all(|&count| count > 2000), "{truths:?}");
+    assert_ne!(books[0].0.terms.digest(), books[1].0.terms.digest());
+}
+
 #[test]
 fn native_relations_equal_their_definitions() {
     let mut book = Rulebook::default();
-    let plain = Source::new("plain.als", &BUILT_IN[0].text.replace("module vocabulary", "module plain"));
+    // A definition is computed natively if it is the shipped one, so these are put in other words.
+    let mut plain = BUILT_IN[0].text.replace("module vocabulary", "module plain");
+    for name in ["dominance", "immediate_dominance", "post_dominance", "on_cycles"] {
+        plain = plain.replace(&format!(" {name}["), &format!(" plain_{name}["));
+    }
+    let plain = Source::new("plain.als", &plain);
     let edge_sets = ["vocabulary/branches", "vocabulary/structural_edges", "merge + continue + ~(vocabulary/branches)"];
     let claims =
         ["dominance", "immediate_dominance", "post_dominance", "on_cycles"].iter().cartesian_product(edge_sets);
-    let claims = claims.map(|(name, edges)| format!("vocabulary/{name}[{edges}] = plain/{name}[{edges}]")).join("\n");
+    let claims =
+        claims.map(|(name, edges)| format!("vocabulary/{name}[{edges}] = plain/plain_{name}[{edges}]")).join("\n");
     let text = format!("open vocabulary open plain pred equal {{ {claims} }} pred Valid {{ equal }}");
     let theory = book.open(Source::new("both.als", &text), &|path| (path == "plain").then(|| plain.clone())).unwrap();
     // This includes the vocabulary's facts, which are otherwise taken for granted.
     let rules = book.rule_set("both", &theory).unwrap();
+    assert_ne!(rules.rule("equal").unwrap().formula, book.terms.and([]), "both sides are the same term");
     for rule in &rules.rules {
         let differs = Question::breaking(&mut book, &[rule]);
         assert_eq!(search(1..=5, 2, 2).first(&book, &differs), Ok(None), "{}", rule.name);

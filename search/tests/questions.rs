@@ -8,7 +8,10 @@ use std::sync::Arc;
 use common::{all, ask, search};
 use itertools::Itertools;
 use spirv_bmc_model::{BUILT_IN, Evaluator, Source};
-use spirv_bmc_search::{Cfg, Difference, Env, Question, Rulebook, Sampling, Search, Standing, Stopped, reduce};
+use spirv_bmc_search::{
+    Cfg, CombinationPlan, Difference, Env, Feature, Question, Rulebook, Sampling, Search, Side, Standing, Stopped,
+    reduce,
+};
 
 #[test]
 fn compare_finds_a_smallest_witness_for_each_pair_of_wordings() {
@@ -26,7 +29,7 @@ fn compare_finds_a_smallest_witness_for_each_pair_of_wordings() {
         let expected =
             candidates.iter().filter_map(|cfg| Difference::on(&book, [a, b], cfg, Env::default())).collect_vec();
         let smallest = |differences: &[Difference]| {
-            [0, 1].map(|side| {
+            Side::BOTH.map(|side| {
                 differences.iter().filter(|found| found.valid_in == side).map(|found| found.cfg.size()).min()
             })
         };
@@ -45,9 +48,12 @@ fn an_equivalence_is_certified_and_a_stop_claims_nothing() {
     assert!(search.proofs.as_ref().unwrap().accepted() > 0);
 
     search.stop.raise();
-    assert_eq!(search.compare(&mut book, sets, &[], drop).stopped_at, Some(1));
+    assert_eq!(search.compare(&mut book, sets, &[], drop).stopped_at, Some((1, Stopped::Interrupted)));
     let valid = ask(&mut book, "Valid");
-    assert_eq!((search.count(&book, &valid), search.first(&book, &valid)), (Err(Stopped), Err(Stopped)));
+    assert_eq!(
+        (search.count(&book, &valid), search.first(&book, &valid)),
+        (Err(Stopped::Interrupted), Err(Stopped::Interrupted))
+    );
 }
 
 #[test]
@@ -165,4 +171,56 @@ fn the_published_model_gives_alloys_counts_and_instances() {
         let cfg = search(command.blocks, command.labels - 1, 0).first(&book, &question).unwrap().unwrap();
         assert!(Evaluator::new(&book, &cfg, Env::default()).holds(command.formula));
     }
+}
+
+#[test]
+fn a_misspelled_rule_is_an_error() {
+    let mut book = Rulebook::default();
+    let spirv = book.spirv();
+    assert_eq!(Question::violating(&mut book, &spirv, &["structured_exits"]).unwrap_err().name, "structured_exits");
+}
+
+#[test]
+fn combinations_are_those_that_some_cfg_breaks() {
+    let mut book = Rulebook::default();
+    let spirv = book.spirv();
+    let search = search(2..=2, 1, 0);
+    let any = ask(&mut book, "some Block");
+    let broken = |cfg: &Cfg| Evaluator::new(&book, cfg, Env::default()).broken(&spirv);
+    let occurring = all(&search, &book, &any).iter().map(broken).unique().collect_vec();
+    for most_rules in [2, 3, 99] {
+        let mut found = Vec::new();
+        let plan = CombinationPlan { most_rules, draws_per_pair: 3, seed: 0 };
+        search.combinations(&book, &spirv, &any, plan, |more| found.extend(more)).unwrap();
+        let found = found.iter().map(|combination| combination.cfgs.iter().map(broken).all_equal_value().unwrap());
+        let expected = occurring.iter().filter(|rules| (2..=most_rules).contains(&rules.len())).cloned();
+        assert_eq!(found.sorted().collect_vec(), expected.sorted().collect_vec());
+    }
+}
+
+#[test]
+fn each_form_of_feature_is_in_one_cfg_and_not_in_a_near_one() {
+    let mut book = Rulebook::default();
+    let spirv = book.spirv();
+    let features = Feature::shipped(&mut book);
+    let cases = include_str!("features.txt").lines().skip(1).map(|line| line.split("; ").collect_tuple().unwrap());
+    let cases: Vec<(&str, &str, &str)> = cases.collect();
+    for (name, with, without) in &cases {
+        let feature = features.iter().find(|feature| feature.name == *name).unwrap();
+        for (text, is_present) in [(with, true), (without, false)] {
+            let cfg = text.parse().unwrap();
+            let mut evaluator =
+                Evaluator::new(&book, &cfg, "spv1.5 shader".parse::<spirv_bmc_model::Setting>().unwrap().env());
+            assert_eq!(
+                (evaluator.broken(&spirv), evaluator.holds(feature.present)),
+                (vec![], is_present),
+                "{name}: {cfg}"
+            );
+        }
+    }
+    let forms = features.iter().take_while(|feature| feature.name != "end_from_selection");
+    assert_eq!(
+        forms.map(|feature| &*feature.name).filter(|name| !cases.iter().any(|case| case.0 == *name)).collect_vec(),
+        [""; 0]
+    );
 }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use cadical_sys::{CaDiCal, ProofTracer, Status, Terminator};
 
-use crate::lrat::Checker;
-use crate::{Certificate, Literal, Solver, Stop, Stopped, Workload};
+use crate::lrat::LratChecker;
+use crate::{Certificate, Interrupted, Literal, Solver, Stop, Workload};
 
 pub struct Cadical {
     solver: CaDiCal,
@@ -48,19 +48,19 @@ impl Solver for Cadical {
         clause.iter().chain(&[0]).for_each(|&literal| self.solver.add(literal));
     }
 
-    fn solve(&mut self, assumptions: &[Literal]) -> Result<bool, Stopped> {
+    fn solve(&mut self, assumptions: &[Literal]) -> Result<bool, Interrupted> {
         self.stop.check()?;
         assumptions.iter().for_each(|&literal| self.solver.assume(literal));
         match self.solver.solve() {
             Status::SATISFIABLE => Ok(true),
             Status::UNSATISFIABLE => Ok(false),
-            Status::UNKNOWN => Err(Stopped),
+            Status::UNKNOWN => Err(Interrupted),
         }
     }
 
-    fn solve_within(&mut self, assumptions: &[Literal], conflicts: u32) -> Result<Option<bool>, Stopped> {
+    fn solve_within(&mut self, assumptions: &[Literal], conflicts: u32) -> Result<Option<bool>, Interrupted> {
         self.solver.limit("conflicts", conflicts.cast_signed());
-        self.solve(assumptions).map(Some).or_else(|Stopped| self.stop.check().map(|()| None))
+        self.solve(assumptions).map(Some).or_else(|Interrupted| self.stop.check().map(|()| None))
     }
 
     fn holds(&mut self, literal: Literal) -> bool {
@@ -80,15 +80,15 @@ impl Solver for Cadical {
     }
 }
 
-pub fn certify(clauses: &[&[Literal]], stop: &Stop) -> Result<Certificate, Stopped> {
-    let checker = Rc::new(RefCell::new(Checker::new(clauses)));
+pub fn certify(clauses: &[&[Literal]], stop: &Stop) -> Result<Certificate, Interrupted> {
+    let checker = Rc::new(RefCell::new(LratChecker::new(clauses)));
     let mut cadical = Cadical::new(Workload::Deciding, stop);
     cadical.solver.connect_proof_tracer1(checker.clone(), true, false);
     clauses.iter().for_each(|clause| cadical.add_clause(clause));
     Ok(if cadical.solve(&[])? { Certificate::Satisfiable } else { checker.borrow().verdict() })
 }
 
-impl ProofTracer for Checker {
+impl ProofTracer for LratChecker {
     fn add_original_clause(&mut self, id: i64, _redundant: bool, clause: &[i32], _restored: bool) {
         self.assume(id, clause);
     }

@@ -2,7 +2,9 @@
 //!
 //! Literals are DIMACS's: variable `v` is the number `v`, counted from 1, and `-v` is its negation.
 
+#[cfg(feature = "cadical")]
 mod cadical;
+#[cfg(feature = "cadical")]
 mod lrat;
 mod varisat;
 
@@ -13,8 +15,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub type Literal = i32;
 
 /// The search was told to stop before it had an answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stopped;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("stopped before there was an answer")]
+pub struct Interrupted;
 
 /// A signal to give up, shared by its clones.
 #[derive(Clone, Debug, Default)]
@@ -32,8 +35,8 @@ impl Stop {
         self.raised.load(Ordering::Relaxed) || self.outer.as_ref().is_some_and(|outer| outer.is_raised())
     }
 
-    pub fn check(&self) -> Result<(), Stopped> {
-        if self.is_raised() { Err(Stopped) } else { Ok(()) }
+    pub fn check(&self) -> Result<(), Interrupted> {
+        if self.is_raised() { Err(Interrupted) } else { Ok(()) }
     }
 
     /// A signal that this one raises too, but that can be raised alone.
@@ -47,10 +50,10 @@ pub trait Solver {
     fn add_clause(&mut self, clause: &[Literal]);
 
     /// Whether the clauses have a model in which the assumptions hold.
-    fn solve(&mut self, assumptions: &[Literal]) -> Result<bool, Stopped>;
+    fn solve(&mut self, assumptions: &[Literal]) -> Result<bool, Interrupted>;
 
     /// The same, but `None` if that takes more conflicts than this. A solver may try for longer.
-    fn solve_within(&mut self, assumptions: &[Literal], _conflicts: u32) -> Result<Option<bool>, Stopped> {
+    fn solve_within(&mut self, assumptions: &[Literal], _conflicts: u32) -> Result<Option<bool>, Interrupted> {
         self.solve(assumptions).map(Some)
     }
 
@@ -69,21 +72,38 @@ pub trait Solver {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
+    #[cfg(feature = "cadical")]
     #[default]
     Cadical,
     /// Cannot be stopped within one call of [`Solver::solve`].
+    #[cfg_attr(not(feature = "cadical"), default)]
     Varisat,
 }
 
-impl FromStr for Engine {
-    type Err = &'static str;
+impl Engine {
+    /// The solvers of this build, the default first.
+    pub const ALL: &[Engine] = &[
+        #[cfg(feature = "cadical")]
+        Engine::Cadical,
+        Engine::Varisat,
+    ];
 
-    fn from_str(name: &str) -> Result<Engine, Self::Err> {
-        match &*name.to_ascii_lowercase() {
-            "cadical" => Ok(Engine::Cadical),
-            "varisat" => Ok(Engine::Varisat),
-            _ => Err("expected cadical or varisat"),
+    pub fn name(self) -> &'static str {
+        match self {
+            #[cfg(feature = "cadical")]
+            Engine::Cadical => "cadical",
+            Engine::Varisat => "varisat",
         }
+    }
+}
+
+impl FromStr for Engine {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Engine, String> {
+        let names: Vec<_> = Engine::ALL.iter().map(|engine| engine.name()).collect();
+        let found = Engine::ALL.iter().find(|engine| engine.name().eq_ignore_ascii_case(name));
+        found.copied().ok_or_else(|| format!("this build has {}", names.join(" and ")))
     }
 }
 
@@ -107,16 +127,19 @@ pub enum Certificate {
 }
 
 impl Engine {
+    #[cfg_attr(not(feature = "cadical"), expect(unused_variables, reason = "only CaDiCaL is tuned by workload"))]
     pub fn solver(self, workload: Workload, stop: &Stop) -> Box<dyn Solver> {
         match self {
+            #[cfg(feature = "cadical")]
             Engine::Cadical => Box::new(cadical::Cadical::new(workload, stop)),
             Engine::Varisat => Box::new(varisat::Varisat::new(stop)),
         }
     }
 
     /// Solves the clauses with the proof checked as it is made.
-    pub fn certify(self, clauses: &[&[Literal]], stop: &Stop) -> Result<Certificate, Stopped> {
+    pub fn certify(self, clauses: &[&[Literal]], stop: &Stop) -> Result<Certificate, Interrupted> {
         match self {
+            #[cfg(feature = "cadical")]
             Engine::Cadical => cadical::certify(clauses, stop),
             Engine::Varisat => varisat::certify(clauses, stop),
         }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Certificate, Literal};
 
-pub struct Checker {
+pub struct LratChecker {
     /// The formula to be refuted, each clause sorted and without repeats.
     given: FxHashSet<Vec<Literal>>,
     clauses: FxHashMap<i64, Box<[Literal]>>,
@@ -26,12 +26,19 @@ fn slot(literal: Literal) -> usize {
     2 * literal.unsigned_abs() as usize + usize::from(literal < 0)
 }
 
-impl Checker {
+impl LratChecker {
     pub fn new(formula: &[&[Literal]]) -> Self {
         let slots =
             formula.iter().flat_map(|clause| clause.iter()).map(|&literal| slot(-literal.abs()) + 1).max().unwrap_or(0);
         let given = formula.iter().map(|clause| normal(clause)).collect();
-        Checker { given, clauses: FxHashMap::default(), false_in: vec![0; slots], step: 0, refuted: false, fault: None }
+        LratChecker {
+            given,
+            clauses: FxHashMap::default(),
+            false_in: vec![0; slots],
+            step: 0,
+            refuted: false,
+            fault: None,
+        }
     }
 
     /// Gives an id to one of the formula's own clauses.
@@ -88,9 +95,9 @@ impl Checker {
 mod tests {
     use super::*;
 
-    fn verdict(steps: impl FnOnce(&mut Checker)) -> Certificate {
+    fn verdict(steps: impl FnOnce(&mut LratChecker)) -> Certificate {
         let formula: [&[Literal]; 4] = [&[1, 2], &[1, -2], &[-1, 2], &[-1, -2]];
-        let mut checker = Checker::new(&formula);
+        let mut checker = LratChecker::new(&formula);
         formula.iter().zip(1..).for_each(|(clause, id)| checker.assume(id, clause));
         steps(&mut checker);
         checker.verdict()
@@ -98,7 +105,7 @@ mod tests {
 
     #[test]
     fn accepts_a_refutation() {
-        let steps = |checker: &mut Checker| {
+        let steps = |checker: &mut LratChecker| {
             checker.derive(5, &[1], &[1, 2]);
             checker.derive(6, &[], &[5, 3, 4]);
         };
@@ -107,7 +114,7 @@ mod tests {
 
     #[test]
     fn rejects_each_kind_of_bad_proof() {
-        let bad: [fn(&mut Checker); 5] = [
+        let bad: [fn(&mut LratChecker); 5] = [
             |checker| checker.derive(5, &[1], &[1, 2]),
             |checker| checker.derive(5, &[], &[1, 2]),
             |checker| checker.assume(5, &[]),

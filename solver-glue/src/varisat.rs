@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use varisat::{ExtendFormula, Lit};
 
-use crate::{Certificate, Literal, Solver, Stop, Stopped};
+use crate::{Certificate, Interrupted, Literal, Solver, Stop};
 
 pub struct Varisat {
     solver: varisat::Solver<'static>,
@@ -28,7 +28,7 @@ impl Solver for Varisat {
         self.solver.add_clause(&lits(clause));
     }
 
-    fn solve(&mut self, assumptions: &[Literal]) -> Result<bool, Stopped> {
+    fn solve(&mut self, assumptions: &[Literal]) -> Result<bool, Interrupted> {
         self.stop.check()?;
         self.solver.assume(&lits(assumptions));
         let found = self.solver.solve().expect("only a proof can make varisat fail");
@@ -47,7 +47,7 @@ impl Solver for Varisat {
     }
 }
 
-pub fn certify(clauses: &[&[Literal]], stop: &Stop) -> Result<Certificate, Stopped> {
+pub fn certify(clauses: &[&[Literal]], stop: &Stop) -> Result<Certificate, Interrupted> {
     let mut varisat = Varisat::new(stop);
     varisat.solver.enable_self_checking();
     // varisat's checker panics on a step that it does not accept.

@@ -1,6 +1,4 @@
-use spirv_bmc_solver_glue::{Certificate, Engine, Literal, Stop, Stopped, Workload};
-
-const ENGINES: [Engine; 2] = [Engine::Cadical, Engine::Varisat];
+use spirv_bmc_solver_glue::{Certificate, Engine, Interrupted, Literal, Stop, Workload};
 
 #[test]
 fn answers_and_certificates_match_a_truth_table() {
@@ -14,7 +12,7 @@ fn answers_and_certificates_match_a_truth_table() {
         };
         let satisfiable = (0..1 << 11).any(meets);
         seen[usize::from(satisfiable)] += 1;
-        for engine in ENGINES {
+        for engine in Engine::ALL {
             let mut solver = engine.solver(Workload::Deciding, &Stop::default());
             clauses.iter().for_each(|clause| solver.add_clause(clause));
             assert_eq!(solver.solve(&[]), Ok(satisfiable));
@@ -29,7 +27,7 @@ fn answers_and_certificates_match_a_truth_table() {
 
 #[test]
 fn blames_assumptions_and_stops_when_told() {
-    for engine in ENGINES {
+    for engine in Engine::ALL {
         let stop = Stop::default();
         let mut solver = engine.solver(Workload::Enumerating, &stop.inner());
         solver.add_clause(&[-1, -2]);
@@ -37,6 +35,6 @@ fn blames_assumptions_and_stops_when_told() {
         assert_eq!(solver.solve(&[3, 1, 2]), Ok(false));
         assert_eq!([1, 2, 3].map(|assumption| solver.blames(assumption)), [true, true, false]);
         stop.raise();
-        assert_eq!(solver.solve(&[]), Err(Stopped));
+        assert_eq!(solver.solve(&[]), Err(Interrupted));
     }
 }

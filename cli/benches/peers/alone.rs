@@ -66,7 +66,7 @@ pub fn commands() {
     let folder = Folder::new();
     let inputs =
         "generate --blocks 3 --shard 1/1 -o few.part.cfg; spirv-bmc generate --blocks 5 --shard 1/1 -o many.part.cfg";
-    folder.run(&format!("spirv-bmc {inputs}; cp few.part.cfg few.cfg; cp many.part.cfg many.cfg")).expect(0, "");
+    folder.run(&format!("spirv-bmc {inputs}; cp few.part.cfg few.cfg; cp many.part.cfg many.cfg")).exits(0);
     let ifs = (0..600).step_by(2).map(|at| format!("sel({0}) cond {1} {0} | br {0} | ", at + 2, at + 1)).join("");
     folder.write("long.cfg", format!("{ifs}ret"));
     folder.write("long-bad.cfg", format!("{ifs}cond 601 602 | ret | ret"));

@@ -165,7 +165,7 @@ fn against_spirv_val() {
     };
     for (name, cfg) in shapes() {
         folder.write("shape.cfg", cfg);
-        folder.run("spirv-bmc convert shape.cfg -o shape.spv --force").expect(0, "");
+        folder.run("spirv-bmc convert shape.cfg -o shape.spv --force").exits(0);
         let module = [folder.0.path().join("shape.spv")];
         compare(name, &module[0], if name.starts_with("alone") { &[] } else { &module });
     }
@@ -183,13 +183,14 @@ fn against_the_validator_alone() {
     let count = search.for_each_valid(|cfg| modules.lock().unwrap().push(skeleton(cfg))).unwrap();
     let modules = modules.into_inner().unwrap();
     let library = from_env("SPIRV_TOOLS").join("lib/libSPIRV-Tools-shared.so");
-    let validator = Validator::open(Some(&library), PROGRAM.as_ref(), Setting::default(), Validator::PATIENCE).unwrap();
+    let validator =
+        Validator::open(Some(&library), PROGRAM.as_ref(), Setting::default(), Validator::AMPLE_TIME).unwrap();
     let start = Instant::now();
     std::thread::scope(|threads| {
         for own in modules.chunks(count.div_ceil(search.jobs)) {
             threads.spawn(|| {
                 let mut session = validator.session();
-                own.chunks(4096).for_each(|batch| drop(session.judge_words(batch).unwrap()));
+                own.chunks(4096).for_each(|batch| drop(session.judge_modules(batch).unwrap()));
             });
         }
     });

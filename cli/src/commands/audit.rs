@@ -1,16 +1,18 @@
+//! Shows which rules can be broken alone.
+
 use anyhow::Result;
 use spirv_bmc_model::Rulebook;
 use spirv_bmc_report::{records, text};
 
-use crate::formats::Format;
-use crate::options::{ProofOptions, RulesOption, ScopeOptions, SolverOptions, conclude, load_rules};
-use crate::output;
-use crate::{Status, terminal};
+use crate::format::Format;
+use crate::options::{ProofOptions, RulesOption, ScopeOptions, SolverOptions, conclude};
+use crate::status::Status;
+use crate::{output, terminal};
 
 const DEFAULT_BLOCKS: usize = 7;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct AuditArguments {
     #[command(flatten)]
     scope: ScopeOptions,
     #[command(flatten)]
@@ -23,17 +25,16 @@ pub struct Arguments {
     proofs: ProofOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(arguments: AuditArguments) -> Result<Status> {
     let mut book = Rulebook::default();
-    let rules = load_rules(&mut book, &arguments.rules.rules)?;
-    let search = arguments.proofs.apply(false, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
+    let rules = arguments.rules.load(&mut book)?;
+    let search = arguments.proofs.apply(false, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?));
     let progress = terminal::progress("rules done");
     let mut printed = Ok(());
     let audited = search.audit(&mut book, &rules, |rule, standing| {
-        let line = if arguments.format == Format::Jsonl {
-            records::standing(rule, &standing, search.scope.env)
-        } else {
-            text::standing(rule, &standing)
+        let line = match arguments.format {
+            Format::Jsonl => records::standing(rule, &standing, search.scope.env),
+            _ => text::standing(rule, &standing),
         };
         progress.inc(1);
         if let Err(error) = progress.suspend(|| output::print(&line)) {
@@ -44,5 +45,5 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     drop(progress);
     printed?;
     terminal::say(format!("scope: {}", search.scope));
-    Ok(conclude(&search, audited.is_ok()))
+    conclude(&search, audited)
 }

@@ -1,17 +1,21 @@
+//! Judges the functions in a user's files.
+
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use spirv_bmc_model::{Judge, Judgement, Rulebook};
+use anyhow::{Result, ensure};
+use spirv_bmc_model::{Judge, Rulebook};
 use spirv_bmc_modules::Subject;
-use spirv_bmc_report::{Painter, records};
+use spirv_bmc_report::{Painter, records, words};
 
-use crate::formats::{Format, Writer};
-use crate::options::{EnvOptions, JobOptions, RulesOption, load_rules};
+use crate::format::Format;
+use crate::options::{EnvOptions, JobOptions, RulesOption};
 use crate::output::OutputOptions;
-use crate::{Status, inputs, terminal};
+use crate::status::Status;
+use crate::writer::{Writer, shipped_judge};
+use crate::{inputs, terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CheckArguments {
     /// Binaries, assembly, Amber or VkScript scripts, .cfg files, folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -28,45 +32,46 @@ pub struct Arguments {
     jobs: JobOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
-    let judge = match &*arguments.rules.rules {
-        "spirv" => postcard::from_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/judge")))?,
-        other => {
-            let mut book = Rulebook::default();
-            let rules = load_rules(&mut book, other)?;
-            Judge::new(book, rules)
-        }
+pub fn run(arguments: CheckArguments) -> Result<Status> {
+    let judge = if arguments.rules.rules == "spirv" {
+        shipped_judge()
+    } else {
+        let mut book = Rulebook::default();
+        let rules = arguments.rules.load(&mut book)?;
+        Judge::new(book, rules)
     };
     let format = arguments.output.format(arguments.format, Format::Svg, Format::Text);
-    if matches!(format, Format::Cfg | Format::Spv | Format::Spvasm) {
-        bail!("a verdict is written as text, jsonl, dot or svg; `convert` writes modules");
-    }
-    let writer = Writer::new(format, arguments.env);
+    ensure!(
+        matches!(format, Format::Text | Format::Jsonl) || format.is_drawing(),
+        "a verdict is written as text, jsonl, dot or svg; `convert` writes modules"
+    );
+    let overrides = arguments.env.overrides();
+    let writer = Writer::new(format, overrides);
     let painter = Painter { colour: arguments.output.output.is_none() && terminal::painter(&std::io::stdout()).colour };
     let mut sink = arguments.output.sink(format)?;
 
     let work = |subject: Subject| {
-        let judgement =
-            if subject.is_too_deep() { Judgement::default() } else { judge.judge(&subject.cfg, subject.env) };
+        let verdict = subject.verdict(&judge);
         let shown = match format {
-            Format::Text => painter.verdict(&subject, &judgement).into(),
-            Format::Jsonl => records::verdict(&subject, &judgement).into(),
-            _ => writer.write(&subject, &judgement.violations)?,
+            Format::Text => painter.verdict(&subject, &verdict).into(),
+            Format::Jsonl => records::verdict(&subject, &verdict).into(),
+            _ => writer.write(&subject, &verdict.violations)?,
         };
-        Ok((shown, judgement.violations.is_empty() && subject.breaches.is_empty()))
+        Ok((shown, verdict.is_valid()))
     };
     let mut invalid = 0;
-    let tally =
-        inputs::each(&arguments.paths, arguments.env.overrides(), arguments.jobs.jobs, work, |(shown, valid)| {
-            invalid += usize::from(!valid);
-            sink.put(&shown)
-        })?;
-    sink.finish_after(&tally)?;
-    let valid = tally.subjects - invalid;
-    let omissions = tally.omissions();
+    let read = inputs::each(&arguments.paths, overrides, arguments.jobs.jobs, work, |(shown, is_valid)| {
+        invalid += usize::from(!is_valid);
+        sink.put(&shown)
+    })?;
+    sink.finish_after(&read)?;
+    let valid = read.subjects - invalid;
+    let readings =
+        if judge.tries_readings() { "" } else { ", and by no other reading, as these rules are not spirv's" };
     terminal::say(format!(
-        "checked {}: {valid} valid, {invalid} invalid{omissions}. Only control flow is judged.",
-        tally.describe()
+        "checked {}: {valid} valid, {invalid} invalid{}. Only control flow is judged{readings}.",
+        words::inputs(&read),
+        words::omissions(&read)
     ));
-    Ok(tally.status().max(if invalid > 0 { Status::Failed } else { Status::Done }))
+    Ok(inputs::status(&read).max(if invalid > 0 { Status::Failed } else { Status::Done }))
 }

@@ -1,23 +1,26 @@
+//! Shows where two rule sets differ.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
-use itertools::Itertools;
-use spirv_bmc_harness::Verdict;
+use spirv_bmc_harness::{Response, ToolId, Validator};
 use spirv_bmc_model::{Evaluator, RuleSet, Rulebook};
 use spirv_bmc_modules::Subject;
-use spirv_bmc_report::text::counted;
+use spirv_bmc_report::words::{self, counted};
 use spirv_bmc_report::{records, text};
-use spirv_bmc_search::{Difference, Scope};
+use spirv_bmc_search::{Comparison, Difference, Search, Side};
 
-use crate::formats::{Format, Writer};
+use crate::format::Format;
 use crate::options::{ProofOptions, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, conclude, load_rules};
 use crate::output::{self, OutputOptions, Sink};
-use crate::{Status, inputs, terminal};
+use crate::status::Status;
+use crate::writer::Writer;
+use crate::{inputs, terminal};
 
 const DEFAULT_BLOCKS: usize = 7;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CompareArguments {
     /// A shipped rule set or an Alloy file
     a: String,
     /// Another
@@ -42,115 +45,119 @@ pub struct Arguments {
     proofs: ProofOptions,
 }
 
-struct Reporter<'a> {
+struct DifferenceWriter<'a> {
     sets: [&'a RuleSet; 2],
+    /// As they were typed.
     names: [&'a str; 2],
     writer: Writer,
     sink: Sink,
     also_print: bool,
 }
 
-impl Reporter<'_> {
-    fn report(
+impl DifferenceWriter<'_> {
+    fn write(
         &mut self,
         book: &Rulebook,
         difference: &Difference,
         subject: &Subject,
-        verdicts: &[(&str, Verdict)],
+        responses: &[(&ToolId, Response)],
     ) -> Result<()> {
-        let described = text::difference(difference, subject, self.names, verdicts);
+        let described = text::difference(difference, subject, self.names, responses);
         if self.also_print {
             output::print(&described)?;
         }
+        let forbidding = difference.valid_in.other().of(self.sets);
         self.sink.put(&match self.writer.format {
             Format::Text => described.into(),
-            Format::Jsonl => records::difference(difference, subject, self.names, verdicts).into(),
-            _ => self.writer.write(
-                subject,
-                &Evaluator::new(book, &subject.cfg, subject.env).violations(&self.sets[1 - difference.valid_in].rules),
-            )?,
+            Format::Jsonl => records::difference(difference, subject, self.names, responses).into(),
+            _ => self
+                .writer
+                .write(subject, &Evaluator::new(book, &subject.cfg, subject.env).violations(&forbidding.rules))?,
         })
     }
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(arguments: CompareArguments) -> Result<Status> {
     let mut book = Rulebook::default();
-    let sets = [&load_rules(&mut book, &arguments.a)?, &load_rules(&mut book, &arguments.b)?];
-    let writer = Writer::new(arguments.output.format(arguments.format, Format::Svg, Format::Text), arguments.scope.env);
-    let sink = arguments.output.sink(writer.format)?;
-    let also_print = arguments.output.output.is_some();
-    let reporter = Reporter { sets, names: [&arguments.a, &arguments.b], writer, sink, also_print };
-    if arguments.on.is_empty() {
-        by_search(&arguments, &mut book, reporter)
-    } else {
-        on_files(&arguments, &book, reporter)
-    }
+    let formulas = arguments.constraints.sources();
+    let sets = [&load_rules(&mut book, &arguments.a, &formulas)?, &load_rules(&mut book, &arguments.b, &formulas)?];
+    let format = arguments.output.format(arguments.format, Format::Svg, Format::Text);
+    let out = DifferenceWriter {
+        sets,
+        names: [&arguments.a, &arguments.b],
+        writer: Writer::new(format, arguments.scope.env.overrides()),
+        sink: arguments.output.sink(format)?,
+        also_print: arguments.output.output.is_some(),
+    };
+    if arguments.on.is_empty() { by_search(&arguments, &mut book, out) } else { on_files(&arguments, &book, out) }
 }
 
-fn by_search(arguments: &Arguments, book: &mut Rulebook, mut reporter: Reporter) -> Result<Status> {
-    let search = arguments
-        .proofs
-        .apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
-    let env = search.scope.env;
+fn by_search(arguments: &CompareArguments, book: &mut Rulebook, mut out: DifferenceWriter) -> Result<Status> {
+    let search =
+        arguments.proofs.apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?));
+    // A constraint may use the definitions of either rule set.
+    let [a, b] = out.sets;
     let constraints = arguments
         .constraints
-        .resolve(book, reporter.sets[0])
-        .or_else(|error| arguments.constraints.resolve(book, reporter.sets[1]).map_err(|_| error))?;
-    let validators =
-        arguments.validators.open(arguments.scope.env.setting()?, spirv_bmc_harness::Validator::PATIENCE)?;
+        .resolve(book, a)
+        .or_else(|error| arguments.constraints.resolve(book, b).map_err(|_| error))?;
+    let validators = arguments.validators.open(arguments.scope.env.setting()?, Validator::AMPLE_TIME)?;
+    let status = if validators.complain() { Status::Unusable } else { Status::Done };
     let progress = terminal::progress("");
     let comparison =
-        search.compare(book, reporter.sets, &constraints, |blocks| progress.set_message(counted(blocks, "block")));
+        search.compare(book, out.sets, &constraints, |blocks| progress.set_message(counted(blocks, "block")));
     drop(progress);
 
-    let mut sessions = validators.iter().map(|validator| (&*validator.name, validator.session())).collect_vec();
+    let mut sessions: Vec<_> = validators.usable.iter().map(Validator::session).collect();
     for difference in &comparison.differences {
-        let judged = sessions.iter_mut().map(|(name, session)| {
-            session.judge(std::slice::from_ref(&difference.cfg)).map(|mut verdicts| (*name, verdicts.remove(0)))
-        });
-        reporter.report(
-            book,
-            difference,
-            &Subject::bare(difference.cfg.clone(), env),
-            &judged.try_collect::<_, Vec<_>, _>()?,
-        )?;
-    }
-    reporter.sink.finish()?;
-
-    let covered =
-        *search.scope.blocks.start()..=comparison.stopped_at.map_or(*search.scope.blocks.end(), |blocks| blocks - 1);
-    if !covered.is_empty() {
-        for (side, [allowing, other]) in
-            [reporter.names, [reporter.names[1], reporter.names[0]]].into_iter().enumerate()
-        {
-            terminal::say(
-                match comparison.differences.iter().filter(|difference| difference.valid_in == side).count() {
-                    0 => format!("no CFG in scope is valid in {allowing} and invalid in {other}"),
-                    kinds => format!("{} of CFG valid in {allowing} and invalid in {other}", counted(kinds, "kind")),
-                },
-            );
+        let mut responses = Vec::new();
+        for session in &mut sessions {
+            responses.push((&session.validator.id, session.judge_cfg(&difference.cfg)?));
         }
-        terminal::say(format!(
-            "scope covered: {}{}",
-            Scope { blocks: covered, ..search.scope.clone() },
-            arguments.constraints.describe()
-        ));
+        out.write(book, difference, &Subject::bare(difference.cfg.clone(), search.scope.env), &responses)?;
     }
-    Ok(conclude(&search, comparison.stopped_at.is_none()))
+    sum_up(&comparison, &search, out.names, &arguments.constraints);
+    if comparison.stopped_at.is_some() {
+        out.sink.finish_early()?
+    } else {
+        out.sink.finish()?
+    }
+    Ok(status.max(conclude(&search, comparison.stopped_at.map_or(Ok(()), |(_, why)| Err(why)))?))
 }
 
-fn on_files(arguments: &Arguments, book: &Rulebook, mut reporter: Reporter) -> Result<Status> {
-    let sets = reporter.sets;
+/// Says what holds of the sizes that were searched in full.
+fn sum_up(comparison: &Comparison, search: &Search, names: [&str; 2], constraints: &WhereOption) {
+    let (least, most) = search.scope.blocks.clone().into_inner();
+    let covered = least..=comparison.stopped_at.as_ref().map_or(most, |(blocks, _)| blocks - 1);
+    if covered.is_empty() {
+        return;
+    }
+    for side in Side::BOTH {
+        let what = format!("valid in {} and invalid in {}", side.of(names), side.other().of(names));
+        terminal::say(match comparison.differences.iter().filter(|difference| difference.valid_in == side).count() {
+            0 => format!("no CFG in scope is {what}"),
+            kinds => format!("{} of CFG {what}", counted(kinds, "kind")),
+        });
+    }
+    terminal::say(format!(
+        "scope covered: {}{}",
+        search.within(covered).scope,
+        words::constraints(&constraints.formulas)
+    ));
+}
+
+fn on_files(arguments: &CompareArguments, book: &Rulebook, mut out: DifferenceWriter) -> Result<Status> {
+    let sets = out.sets;
     let work = |subject: Subject| {
-        inputs::refuse_if_too_deep(&subject)?;
+        inputs::refuse_unless_evaluable(&subject)?;
         Ok(Difference::on(book, sets, &subject.cfg, subject.env).map(|difference| (difference, subject)))
     };
-    let tally =
+    let read =
         inputs::each(&arguments.on, arguments.scope.env.overrides(), arguments.solver.jobs.jobs, work, |found| {
-            found.map_or(Ok(()), |(difference, subject)| reporter.report(book, &difference, &subject, &[]))
+            found.map_or(Ok(()), |(difference, subject)| out.write(book, &difference, &subject, &[]))
         })?;
-    let differing = reporter.sink.written;
-    reporter.sink.finish_after(&tally)?;
-    terminal::say(format!("the verdicts differ on {differing} of {}{}", tally.describe(), tally.omissions()));
-    Ok(tally.status())
+    let differing = out.sink.written.count;
+    out.sink.finish_after(&read)?;
+    terminal::say(format!("the verdicts differ on {differing} of {}", inputs::describe(&read)));
+    Ok(inputs::status(&read))
 }

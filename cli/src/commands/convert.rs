@@ -1,15 +1,19 @@
+//! Writes the control flow of a user's files in another format.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
 use spirv_bmc_modules::Variant;
 
-use crate::formats::{Format, Writer};
+use crate::format::Format;
 use crate::options::{EnvOptions, JobOptions};
 use crate::output::OutputOptions;
-use crate::{Status, inputs, terminal};
+use crate::status::Status;
+use crate::writer::Writer;
+use crate::{inputs, terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ConvertArguments {
     /// Whatever `check` reads. Only control flow is carried over
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -30,15 +34,17 @@ pub struct Arguments {
     jobs: JobOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
-    let mut writer = Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.env);
-    (writer.variant, writer.seed) = (arguments.variant, arguments.seed);
-    let mut sink = arguments.output.sink(writer.format)?;
-    let work = |subject| writer.write(&subject, &[]);
-    let tally = inputs::each(&arguments.paths, arguments.env.overrides(), arguments.jobs.jobs, work, |written| {
-        sink.put(&written)
-    })?;
-    sink.finish_after(&tally)?;
-    terminal::say(format!("converted the control flow of {}{}", tally.describe(), tally.omissions()));
-    Ok(tally.status())
+pub fn run(arguments: ConvertArguments) -> Result<Status> {
+    let overrides = arguments.env.overrides();
+    let format = arguments.output.format(arguments.format, Format::Spv, Format::Cfg);
+    let writer = Writer::new(format, overrides).with_programs(arguments.variant, arguments.seed);
+    let mut sink = arguments.output.sink(format)?;
+    let work = |subject| {
+        inputs::refuse_if_misread(&subject)?;
+        writer.write(&subject, &[])
+    };
+    let read = inputs::each(&arguments.paths, overrides, arguments.jobs.jobs, work, |written| sink.put(&written))?;
+    sink.finish_after(&read)?;
+    terminal::say(format!("converted the control flow of {}", inputs::describe(&read)));
+    Ok(inputs::status(&read))
 }

@@ -1,25 +1,27 @@
+//! Lists, counts or samples CFGs.
+
 use std::ops::ControlFlow;
 
 use anyhow::Result;
 use itertools::Itertools;
+use spirv_bmc_harness::{Activity, CfgFiles, Query, QueryOptions, QueryScope, Results, Sought, Yield};
 use spirv_bmc_model::logic::TermId;
-use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook};
+use spirv_bmc_model::{Cfg, Evaluator, Rule, RuleSet, Rulebook};
 use spirv_bmc_modules::{Subject, Variant};
-use spirv_bmc_report::stored::{self, Results};
-use spirv_bmc_report::text::counted;
+use spirv_bmc_report::words::{self, counted};
 use spirv_bmc_search::{Found, Question, Sampling, Search, Shard, Stopped};
 
-use crate::formats::{Format, Writer};
-use crate::options::{
-    ProofOptions, RulesOption, ScopeOptions, ShardOption, SolverOptions, WhereOption, conclude, find_rules, load_rules,
-};
+use crate::format::Format;
+use crate::options::{ProofOptions, RulesOption, ScopeOptions, ShardOption, SolverOptions, WhereOption, conclude};
 use crate::output::{self, OutputOptions};
-use crate::{Status, findings, terminal};
+use crate::status::Status;
+use crate::terminal;
+use crate::writer::Writer;
 
 const DEFAULT_BLOCKS: usize = 5;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct GenerateArguments {
     #[command(flatten)]
     scope: ScopeOptions,
     #[command(flatten)]
@@ -63,153 +65,190 @@ pub struct Arguments {
     proofs: ProofOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(arguments: GenerateArguments) -> Result<Status> {
     let mut book = Rulebook::default();
-    let rules = load_rules(&mut book, &arguments.rules.rules)?;
-    let violated = find_rules(&rules, &arguments.violate)?;
-    let constraints = arguments.constraints.resolve(&mut book, &rules)?;
-    let question = if arguments.invalid {
-        Question::invalid(&mut book, &rules)
-    } else {
-        Question::violating(&mut book, &rules, &violated)
+    let (rules, constraints) = arguments.constraints.load_with(&mut book, &arguments.rules)?;
+    let violated = rules.find_all(&arguments.violate)?;
+    let (sought, question) = match violated[..] {
+        _ if arguments.invalid => (Sought::Invalid, Question::invalid(&mut book, &rules)),
+        [] => (Sought::Valid, Question::valid(&mut book, &rules)),
+        _ => {
+            let names = violated.iter().map(|rule| rule.name.clone()).collect();
+            (Sought::BreakingOnly(names), Question::breaking_only(&mut book, &rules, &violated))
+        }
     };
     let question = question.and(&book, constraints.clone());
-    let search = arguments
-        .proofs
-        .apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)?);
     let search = Search {
         ordered: arguments.limit.is_some() || arguments.output.output.is_some(),
         shard: arguments.shard.shard(),
-        ..search
+        ..arguments
+            .proofs
+            .apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?))
     };
+    let results_path =
+        arguments.output.output.as_deref().filter(|_| arguments.shard.is_given()).map(output::results_path);
+    if let Some(path) = &results_path {
+        output::refuse_unless_writable(path, arguments.output.force)?;
+    }
 
-    let kind = match (arguments.invalid, &violated[..]) {
-        (true, _) => "invalid".into(),
-        (false, []) => "valid".into(),
-        (false, violated) => format!("breaking only {}", violated.join(" and ")),
+    let Generated { files, extent } =
+        Generator { arguments: &arguments, book: &book, rules: &rules, question: &question }.generate(&search)?;
+    let count = files.count;
+    let extent = match extent {
+        Ok(extent) => extent,
+        Err(why) => return conclude(&search, Err(why)),
     };
-    let scope = format!("{}{}", search.scope, arguments.constraints.describe());
-    let part = arguments.output.output.as_ref().filter(|_| arguments.shard.is_given());
-    let drawn = arguments
-        .sample
-        .map_or(String::new(), |count| format!("a sample of {count} (solver {:?}) of those ", search.engine));
-    let first = arguments.limit.map_or(String::new(), |count| format!("each shard's first {count} of those "));
-    let options = format!(
-        "{drawn}{first}{kind} (seed {}, variant {}, target {})",
-        arguments.seed,
-        arguments.variant,
-        arguments.scope.env.setting()?.target
-    );
-    let query =
-        part.map(|_| findings::query("generate", &book, &rules.name, scope.clone(), options, ())).transpose()?;
-
-    // An older one goes stale through its digest.
-    part.map(|part| output::draft(&output::results_path(part), arguments.output.force)).transpose()?;
-    let Ok(Produced { found, is_all, files }) = produce(&arguments, &book, &rules, &question, &search)? else {
-        return Ok(conclude(&search, false));
-    };
-    if let Some((part, query)) = part.zip(query) {
-        let results = stored::write(&Results { query, shard: search.shard, found: files });
-        output::write_file(&output::results_path(part), results.as_bytes(), arguments.output.force)?;
+    if let Some(path) = results_path {
+        let query = query(&arguments, &book, &rules, &search, sought.clone())?;
+        let results = Results { query, shard: search.shard, found: Yield::Cfgs(files) };
+        output::write_file(&path, results.to_json().as_bytes(), arguments.output.force)?;
     }
     if arguments.count {
-        output::print(&format!("{found}\n"))?;
+        output::print(&format!("{count}\n"))?;
     }
-    let extent = match (is_all, arguments.sample) {
-        (true, _) => "all that are",
-        (false, Some(_)) => "a sample of those",
-        (false, None) => "the first of those",
-    };
-    let is_whole = search.shard == Shard::WHOLE;
-    let shard = if is_whole { String::new() } else { format!("shard {} of ", search.shard) };
-    terminal::say(format!("{}: {shard}{extent} {kind} under {}, within {scope}", counted(found, "CFG"), rules.name));
-    let finished = found > 0
-        || !is_all
-        || !is_whole
-        || explain_absence(&mut book, &rules, &violated, constraints, &question, &search).is_ok();
-    Ok(conclude(&search, finished))
+    let shard = if search.shard == Shard::WHOLE { String::new() } else { format!("shard {} of ", search.shard) };
+    let scope = format!("{}{}", search.scope, words::constraints(&arguments.constraints.formulas));
+    let sought = words::sought(&sought);
+    terminal::say(format!(
+        "{}: {shard}{} {sought} under {}, within {scope}",
+        counted(count, "CFG"),
+        extent.words(),
+        rules.name
+    ));
+    if count == 0 && extent == Extent::All && search.shard == Shard::WHOLE {
+        let explained = search
+            .record_absence(&book, &question)
+            .and_then(|()| explain_absence(&mut book, &rules, &violated, constraints, &search));
+        return conclude(&search, explained);
+    }
+    conclude(&search, Ok(()))
 }
 
-struct Produced {
-    found: usize,
-    /// Whether the shard has no others.
-    is_all: bool,
-    files: stored::Found,
-}
-
-fn produce(
-    arguments: &Arguments,
+fn query(
+    arguments: &GenerateArguments,
     book: &Rulebook,
     rules: &RuleSet,
-    question: &Question,
     search: &Search,
-) -> Result<Result<Produced, Stopped>> {
-    let mut writer =
-        Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.scope.env);
-    (writer.variant, writer.seed) = (arguments.variant, arguments.seed);
-    let env = search.scope.env;
-    let mut sink = arguments.output.sink(writer.format)?;
-    let render = |cfg: Cfg| {
-        let subject = Subject::bare(cfg, env);
-        let evaluator = || Evaluator::new(book, &subject.cfg, env);
-        if arguments.verify {
-            let mut evaluator = evaluator();
-            assert!(
-                question.demands().iter().all(|&demand| evaluator.holds(demand)),
-                "the evaluator and the encoder disagree on {}",
-                subject.cfg
-            );
-        }
-        let violations = if writer.format.is_drawing() { evaluator().violations(&rules.rules) } else { Vec::new() };
-        if arguments.count { Ok(Vec::new()) } else { writer.write(&subject, &violations) }
-    };
-
-    let limit = arguments.limit.unwrap_or(usize::MAX);
-    let progress = terminal::progress("CFGs");
-    let mut failure = Ok(());
-    let mut consume = |batch: Vec<Result<Vec<u8>>>| {
-        let wanted = limit - sink.written;
-        let mut batch = batch.into_iter().take(wanted);
-        failure = progress.suspend(|| batch.try_for_each(|rendered| sink.put(&rendered?)).and_then(|()| sink.flush()));
-        progress.set_position(sink.written as u64);
-        if failure.is_err() || sink.written == limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    let is_all = match arguments.sample {
-        Some(count) => search.sample(book, question, Sampling::of(count, arguments.seed)).map(|sample| {
-            let is_whole = sample.is_whole;
-            consume(sample.cfgs.into_iter().map(render).collect()).is_continue() && is_whole
-        }),
-        None => {
-            let prepare =
-                |found: Found| if arguments.count && !arguments.verify { Ok(Vec::new()) } else { render(found.cfg()) };
-            search.enumerate(book, question, prepare, consume).map(|flow| flow.is_continue())
-        }
-    };
-    failure?;
-    let found = sink.written;
-    let files = stored::Found::Cfgs { format: writer.format.name(), count: found, digest: sink.digest };
-    // A file that lacks part of the scope must not look whole.
-    if is_all.is_ok() { sink.finish() } else { sink.flush() }?;
-    Ok(is_all.map(|is_all| Produced { found, is_all, files }))
+    sought: Sought,
+) -> Result<Query> {
+    let GenerateArguments { sample, limit, variant, seed, .. } = *arguments;
+    let scope = QueryScope::of(&search.scope, &arguments.constraints.formulas);
+    let options = QueryOptions::Generate { sought, sample, limit, variant, seed };
+    let mut query = Query::new(Activity::Generate, book, &rules.name, scope, options);
+    query.add_setting(arguments.scope.env.setting()?, []);
+    query.solver = Some(search.engine.name().into());
+    Ok(query)
 }
 
-/// Certifies that there is nothing, if asked to, and says what else would have to break.
+/// Which of the shard's answers were written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    All,
+    Sample,
+    First,
+}
+
+impl Extent {
+    fn words(self) -> &'static str {
+        match self {
+            Extent::All => "all that are",
+            Extent::Sample => "a sample of those",
+            Extent::First => "the first of those",
+        }
+    }
+}
+
+struct Generated {
+    files: CfgFiles,
+    extent: Result<Extent, Stopped>,
+}
+
+struct Generator<'a> {
+    arguments: &'a GenerateArguments,
+    book: &'a Rulebook,
+    rules: &'a RuleSet,
+    question: &'a Question,
+}
+
+impl Generator<'_> {
+    fn generate(&self, search: &Search) -> Result<Generated> {
+        let Generator { arguments, book, question, .. } = *self;
+        let format = arguments.output.format(arguments.format, Format::Spv, Format::Cfg);
+        let writer =
+            Writer::new(format, arguments.scope.env.overrides()).with_programs(arguments.variant, arguments.seed);
+        let mut sink = arguments.output.sink(format)?;
+        let render = |cfg| self.render(cfg, &writer, search);
+        let limit = arguments.limit.unwrap_or(usize::MAX);
+        let progress = terminal::progress("CFGs");
+        let mut failure = Ok(());
+        let mut consume = |batch: Vec<Result<Vec<u8>>>| {
+            let mut batch = batch.into_iter().take(limit - sink.written.count);
+            failure =
+                progress.suspend(|| batch.try_for_each(|rendered| sink.put(&rendered?)).and_then(|()| sink.flush()));
+            progress.set_position(sink.written.count as u64);
+            if failure.is_err() || sink.written.count == limit {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        let extent = match arguments.sample {
+            Some(count) => search.sample(book, question, Sampling::of(count, arguments.seed)).map(|sample| {
+                let _ = consume(sample.cfgs.into_iter().map(render).collect());
+                if sample.is_whole { Extent::All } else { Extent::Sample }
+            }),
+            None => {
+                let prepare = |found: Found| {
+                    if arguments.count && !arguments.verify { Ok(Vec::new()) } else { render(found.cfg()) }
+                };
+                search
+                    .enumerate(book, question, prepare, consume)
+                    .map(|flow| if flow.is_break() { Extent::First } else { Extent::All })
+            }
+        };
+        failure?;
+        let files = sink.written.clone();
+        match extent {
+            Ok(_) => sink.finish()?,
+            Err(_) if arguments.sample.is_some() => sink.finish_early()?,
+            // A file that lacks part of the scope must not look whole.
+            Err(_) => sink.flush()?,
+        }
+        Ok(Generated { files, extent })
+    }
+
+    fn render(&self, cfg: Cfg, writer: &Writer, search: &Search) -> Result<Vec<u8>> {
+        let subject = Subject::bare(cfg, search.scope.env);
+        let Subject { cfg, env, .. } = &subject;
+        if self.arguments.verify {
+            assert!(
+                self.question.is_answered_by(self.book, cfg, *env),
+                "the evaluator and the encoder disagree on {cfg}"
+            );
+        }
+        if self.arguments.count {
+            return Ok(Vec::new());
+        }
+        let is_drawing = writer.format.is_drawing();
+        let violations =
+            if is_drawing { Evaluator::new(self.book, cfg, *env).violations(&self.rules.rules) } else { Vec::new() };
+        writer.write(&subject, &violations)
+    }
+}
+
+/// Says what else would have to break for these rules to be broken.
 fn explain_absence(
     book: &mut Rulebook,
     rules: &RuleSet,
-    violated: &[&str],
+    violated: &[&Rule],
     constraints: Vec<TermId>,
-    question: &Question,
     search: &Search,
 ) -> Result<(), Stopped> {
-    if search.proofs.is_some() || search.observer.is_some() {
-        assert!(search.first(book, question)?.is_none(), "two solver runs disagree");
-    }
     if violated.is_empty() {
         return Ok(());
     }
-    let (broken, others): (Vec<_>, Vec<_>) = rules.rules.iter().partition(|rule| violated.contains(&&*rule.name));
-    let broken = Question::breaking(book, &broken).and(book, constraints);
+    let others = rules.rules.iter().filter(|rule| violated.iter().all(|broken| broken.name != rule.name)).collect_vec();
+    let broken = Question::breaking(book, violated).and(book, constraints);
     terminal::say(match search.forced_companions(book, &broken, &others)? {
         Some((companions, cfg)) => {
             let names = companions.iter().map(|rule| &rule.name).join(", ");

@@ -1,20 +1,25 @@
+//! Shrinks a function while it still fails in the same way.
+
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use spirv_bmc_harness::{Verdict, shell_on_module};
-use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook, Setting};
-use spirv_bmc_modules::{Skeleton, Subject};
-use spirv_bmc_report::text::counted;
-use spirv_bmc_search::{Stop, reduce};
+use anyhow::{Result, bail, ensure};
+use spirv_bmc_harness::{Reduced, Reduction, Symptom};
+use spirv_bmc_model::{Evaluator, RuleSet, Rulebook, Setting};
+use spirv_bmc_modules::Subject;
+use spirv_bmc_report::text;
+use spirv_bmc_report::words::{self, counted};
+use spirv_bmc_search::Stop;
 
-use crate::formats::{Format, Writer};
-use crate::options::{EnvOptions, RulesOption, ValidatorOptions, find_rule, load_rules, parse_patience};
+use crate::format::Format;
+use crate::options::{EnvOptions, RulesOption, ValidatorOptions, parse_time_limit};
 use crate::output::OutputOptions;
-use crate::{Status, inputs, terminal};
+use crate::status::Status;
+use crate::writer::Writer;
+use crate::{inputs, signals, terminal};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ReduceArguments {
     /// Whatever `check` reads. The first function that fails is reduced
     path: PathBuf,
     /// Keep breaking this rule [default: the first one broken]
@@ -29,7 +34,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["disagree", "validators"])]
     command: Option<String>,
     /// How long one run of the command or the validator may take before it counts as a hang
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_patience)]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_time_limit)]
     patience: Duration,
     #[command(flatten)]
     rules: RulesOption,
@@ -42,106 +47,68 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(arguments: ReduceArguments) -> Result<Status> {
     ensure!(
         arguments.command.as_ref().is_none_or(|command| command.contains("{in}")),
         "the command needs {{in}} where the module's path goes"
     );
     let mut book = Rulebook::default();
-    let rules = load_rules(&mut book, &arguments.rules.rules)?;
-    let writer = Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), arguments.env);
+    let rules = arguments.rules.load(&mut book)?;
+    let overrides = arguments.env.overrides();
+    let writer = Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), overrides);
     let mut sink = arguments.output.sink(writer.format)?;
-    let stop = terminal::stop_signal(None)?;
+    let stop = signals::stop_signal(None);
 
-    let mut reduced = None;
-    let tally =
-        inputs::each(std::slice::from_ref(&arguments.path), arguments.env.overrides(), Some(1), Ok, |subject| {
-            if reduced.is_none() {
-                inputs::refuse_if_too_deep(&subject)?;
-                reduced = shrink(&arguments, &book, &rules, &subject, &stop)?.map(|(cfg, kept)| (subject, cfg, kept));
-            }
-            Ok(())
-        })?;
-    let Some((original, cfg, kept)) = reduced else {
+    let mut first = None;
+    let take = |subject| inputs::refuse_unless_evaluable(&subject).map(|()| subject);
+    let read = inputs::each(std::slice::from_ref(&arguments.path), overrides, Some(1), take, |subject| {
+        if first.is_none() {
+            first = shrink(&arguments, &book, &rules, &subject, &stop)?.map(|reduced| (subject, reduced));
+        }
+        Ok(())
+    })?;
+    let Some((original, Reduced { cfg, kept })) = first else {
         bail!(
             "there is nothing to reduce: of {}, none fails in that way once it is cut down to its control flow",
-            tally.describe()
+            words::inputs(&read)
         );
     };
     let subject = Subject::bare(cfg, original.env);
     sink.put(&writer.write(&subject, &Evaluator::new(&book, &subject.cfg, subject.env).violations(&rules.rules))?)?;
-    sink.finish()?;
+    sink.finish_after(&read)?;
     let before = original.cfg.block_count();
     let after = counted(subject.cfg.block_count(), "block");
-    terminal::say(format!("reduced from {before} to {after} ({}); it still {kept}", subject.env));
+    terminal::say(format!("reduced from {before} to {after} ({}); it still {}", subject.env, text::kept(&kept)));
     if stop.is_raised() {
         terminal::say("stopped early, so it may shrink further");
         return Ok(Status::Stopped);
     }
-    Ok(tally.status())
+    Ok(inputs::status(&read))
 }
 
-/// The reduced CFG and what it still does, or `None` if the subject does not fail.
+/// `None` if the subject does not fail.
 fn shrink(
-    arguments: &Arguments,
+    arguments: &ReduceArguments,
     book: &Rulebook,
     rules: &RuleSet,
     subject: &Subject,
     stop: &Stop,
-) -> Result<Option<(Cfg, String)>> {
-    let original = &subject.cfg;
-    let env = subject.env;
-    let target = arguments.env.target(subject.env);
-    let broken = |cfg: &Cfg| Evaluator::new(book, cfg, env).broken(rules);
-    let at_first = broken(original);
-    let progress = terminal::progress("candidates");
-    // Breaking a further rule would trade the failure for a duller one.
-    let keeping = |kept: String, still: &mut dyn FnMut(&Cfg, &[&str]) -> Result<bool>| {
-        let reduced = reduce(original.clone(), |cfg| {
-            progress.inc(1);
-            let now = if stop.is_raised() { return Ok(false) } else { broken(cfg) };
-            // A stop kills the tool, so an error after one says nothing.
-            let mut still = || still(cfg, &now).or_else(|error| if stop.is_raised() { Ok(false) } else { Err(error) });
-            anyhow::Ok(now.iter().all(|rule| at_first.contains(rule)) && still()?)
-        });
-        Ok(Some((reduced?, kept)))
-    };
-
-    if let Some(command) = &arguments.command {
-        let status = |cfg: &Cfg| {
-            let module = Skeleton::new(cfg, target, env.mode)?.bytes();
-            shell_on_module(command, &module, arguments.patience).context("cannot run the command")
-        };
-        let ended = status(original)?;
-        return match ended.status.map(|status| status.code()) {
-            Some(Some(0)) => Ok(None),
-            Some(Some(126 | 127)) => Err(anyhow!("the shell cannot run the command: {}", ended.output)),
-            _ => {
-                let how =
-                    ended.status.map_or("hangs the command".into(), |status| format!("fails the command ({status})"));
-                keeping(how, &mut |cfg, _| Ok(status(cfg)?.status == ended.status))
-            }
-        };
-    }
-    if arguments.disagree || !arguments.validators.validators.is_empty() {
-        for validator in arguments.validators.open(Setting { target, mode: env.mode }, arguments.patience)? {
-            let mut session = validator.session();
-            let mut verdict =
-                |cfg: &Cfg| -> Result<Verdict> { Ok(session.judge(std::slice::from_ref(cfg))?.remove(0)) };
-            let first = verdict(original)?;
-            if !first.agrees(at_first.is_empty()) {
-                let how = format!("disagrees with {} ({})", validator.name, first.outcome.name());
-                return keeping(how, &mut |cfg, now| {
-                    Ok(now.is_empty() == at_first.is_empty()
-                        && verdict(cfg).map(|now| (now.outcome, now.cause()))? == (first.outcome, first.cause()))
-                });
-            }
+) -> Result<Option<Reduced>> {
+    let overrides = arguments.env.overrides();
+    // A rule can be kept broken even in a setting that no module can have.
+    let setting = Setting { target: overrides.target_for(subject.env), mode: subject.env.mode };
+    let mut validators;
+    let symptom = if let Some(command) = &arguments.command {
+        Symptom::FailsCommand { command, time_limit: arguments.patience }
+    } else if arguments.disagree || !arguments.validators.validators.is_empty() {
+        validators = arguments.validators.open(setting, arguments.patience)?;
+        if let Some(error) = validators.errors.pop() {
+            return Err(error.into());
         }
-        return Ok(None);
-    }
-    let wanted = arguments.rule.as_ref().map(|name| find_rule(rules, name)).transpose()?;
-    match at_first.iter().find(|&&rule| wanted.is_none_or(|wanted| wanted.name == rule)) {
-        Some(rule) => keeping(format!("breaks {rule}"), &mut |_, now| Ok(now.contains(rule))),
-        None => Ok(None),
-    }
+        Symptom::Disagrees(&validators.usable)
+    } else {
+        Symptom::BreaksRule(arguments.rule.as_ref().map(|name| rules.find(name)).transpose()?)
+    };
+    let progress = terminal::progress("candidates");
+    Ok(Reduction { book, rules, original: &subject.cfg, setting, stop, progress: &|| progress.inc(1) }.run(&symptom)?)
 }

@@ -1,3 +1,5 @@
+//! Lists rule sets and rules, or explains one.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -6,14 +8,14 @@ use spirv_bmc_model::{BUILT_IN, Rulebook};
 use spirv_bmc_report::text;
 use spirv_bmc_search::{Scope, Search};
 
-use crate::options::{RulesOption, conclude, find_rule, load_rules};
-use crate::output;
-use crate::{Status, terminal};
+use crate::options::{RulesOption, conclude, load_rules};
+use crate::status::Status;
+use crate::{output, terminal};
 
 const EXAMPLE_BLOCKS: usize = 7;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct RulesArguments {
     /// A rule set to list, or a rule to explain
     name: Option<String>,
     #[command(flatten)]
@@ -23,7 +25,7 @@ pub struct Arguments {
     export: Option<PathBuf>,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(arguments: RulesArguments) -> Result<Status> {
     if let Some(folder) = arguments.export {
         BUILT_IN.iter().try_for_each(|shipped| {
             output::write_file(&folder.join(&*shipped.source().name), shipped.text.as_bytes(), false)
@@ -32,7 +34,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         return Ok(Status::Done);
     }
     let mut book = Rulebook::default();
-    let rules = load_rules(&mut book, &arguments.rules.rules)?;
+    let rules = arguments.rules.load(&mut book)?;
     let shown = match arguments.name {
         None => {
             let mut sets = BUILT_IN.iter().filter_map(|shipped| {
@@ -41,13 +43,15 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             format!("Rule sets:\n{}\n{}", sets.join(""), text::rules(&rules))
         }
         Some(name) if rules.rule(&name).is_none() && (name.ends_with(".als") || book.built_in(&name).is_some()) => {
-            text::rules(&load_rules(&mut book, &name)?)
+            text::rules(&load_rules(&mut book, &name, &[])?)
         }
         Some(name) => {
-            let rule = find_rule(&rules, &name)?;
+            let rule = rules.find(&name)?;
             let search = Search::over(Scope { blocks: 1..=EXAMPLE_BLOCKS, ..Scope::default() });
-            let Ok(examples) = search.examples(&mut book, &rules, rule) else { return Ok(conclude(&search, false)) };
-            text::rule(rule, &examples)
+            match search.examples(&mut book, &rules, rule) {
+                Ok(examples) => text::rule(rule, &examples),
+                Err(why) => return conclude(&search, Err(why)),
+            }
         }
     };
     output::print(&shown)?;

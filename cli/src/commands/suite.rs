@@ -1,24 +1,26 @@
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+//! Writes conformance tests, or says what a corpus covers.
 
-use anyhow::Result;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
 use itertools::Itertools;
-use spirv_bmc_harness::{Chooser, Cover, Suite};
+use spirv_bmc_harness::{Cover, HarnessError, InputCount, Suite, SuitePlan};
 use spirv_bmc_model::{Evaluator, Rulebook};
 use spirv_bmc_modules::{Overrides, Subject};
-use spirv_bmc_report::text::counted;
+use spirv_bmc_report::words::{self, counted};
 use spirv_bmc_report::{records, suite};
-use spirv_bmc_search::{Feature, Scope};
+use spirv_bmc_search::{Feature, Scope, Search};
 
-use crate::formats::Format;
-use crate::options::{BoundOptions, SolverOptions, ValidatorOptions, conclude};
-use crate::output;
-use crate::{Status, inputs, terminal};
+use crate::format::Format;
+use crate::options::{BoundOptions, SolverOptions, ValidatorOptions, conclude, load_theory};
+use crate::status::Status;
+use crate::{inputs, output, terminal};
 
 const DEFAULT_BLOCKS: usize = 12;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct SuiteArguments {
     /// The folder to write the suite into
     #[arg(short, long, value_name = "DIR", required_unless_present = "against")]
     output: Option<PathBuf>,
@@ -28,6 +30,9 @@ pub struct Arguments {
     /// List the features that these files cover; with -o, write tests only for the others
     #[arg(long, value_name = "PATH", num_args = 1..)]
     against: Vec<PathBuf>,
+    /// An Alloy file that opens `features` and tags further ones [default: the shipped features]
+    #[arg(long, value_name = "FILE.als")]
+    features: Option<PathBuf>,
     #[command(flatten)]
     bounds: BoundOptions,
     /// Search in full up to this many blocks, and past that only briefly
@@ -45,99 +50,99 @@ pub struct Arguments {
     solver: SolverOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(arguments: SuiteArguments) -> Result<Status> {
     let mut book = Rulebook::default();
-    let setting = Suite::setting();
-    let features = Feature::all(&mut book);
-    let spirv = book.spirv();
-    let search = arguments.solver.search(Scope { env: setting.env(), ..arguments.bounds.scope(DEFAULT_BLOCKS) })?;
+    let features = match &arguments.features {
+        Some(path) => {
+            let theory = load_theory(&mut book, path)?;
+            Feature::all_in(&mut book, &theory)?
+        }
+        None => Feature::shipped(&mut book),
+    };
+    let search =
+        arguments.solver.search(Scope { env: Suite::setting().env(), ..arguments.bounds.scope(DEFAULT_BLOCKS) });
     let least = *search.scope.blocks.start();
-    anyhow::ensure!(
-        least <= arguments.exhaustive_up_to,
-        "--exhaustive-up-to must be {least} at least, where --blocks starts"
-    );
-    let list = |covers: &mut dyn Iterator<Item = String>| {
-        let line = |(feature, cover): (&Feature, String)| match arguments.format {
-            Format::Jsonl => records::feature(feature, &cover, setting.env()),
-            _ => format!("{cover:<14} {}\n", feature.name),
-        };
-        output::print(&features.iter().zip(covers).map(line).join(""))
+    ensure!(least <= arguments.exhaustive_up_to, "--exhaustive-up-to must be {least} at least, where --blocks starts");
+    let corpus = if arguments.against.is_empty() { None } else { Some(read_corpus(&arguments, &mut book, &features)?) };
+    let status = corpus.as_ref().map_or(Status::Done, |(_, read)| inputs::status(read));
+    let in_corpus = corpus.as_ref().map(|(covered, _)| covered);
+    if let Some(folder) = &arguments.output {
+        return Ok(status.max(write_suite(&arguments, folder, &mut book, &features, in_corpus, &search)?));
+    }
+    let cover = |place| {
+        if in_corpus.is_some_and(|covered| covered.contains(&place)) { Cover::InCorpus } else { Cover::Lacking }
     };
+    list(&features, &(0..features.len()).map(cover).collect_vec(), arguments.format)?;
+    Ok(status)
+}
 
-    let mut in_corpus = BTreeSet::new();
-    let mut invalid = 0;
+/// The places of the features that the valid functions of the corpus have.
+fn read_corpus(
+    arguments: &SuiteArguments,
+    book: &mut Rulebook,
+    features: &[Feature],
+) -> Result<(BTreeSet<usize>, InputCount)> {
+    let spirv = book.spirv();
+    let book = &*book;
     let present = |subject: Subject| {
-        inputs::refuse_if_too_deep(&subject)?;
-        let is_valid = Evaluator::new(&book, &subject.cfg, subject.env).is_valid(&spirv);
-        Ok(is_valid.then(|| Feature::present_in(&features, &book, &subject.cfg)))
+        inputs::refuse_unless_evaluable(&subject)?;
+        let is_valid = Evaluator::new(book, &subject.cfg, subject.env).is_valid(&spirv);
+        Ok(is_valid.then(|| Feature::present_in(features, book, &subject.cfg)))
     };
+    let mut covered = BTreeSet::new();
+    let mut invalid = 0;
     let read =
         inputs::each(&arguments.against, Overrides::default(), arguments.solver.jobs.jobs, present, |present| {
             invalid += usize::from(present.is_none());
-            in_corpus.extend(present.into_iter().flatten());
+            covered.extend(present.into_iter().flatten());
             Ok(())
         })?;
-    let in_corpus = (!arguments.against.is_empty()).then_some(&in_corpus);
-    if let Some(covered) = in_corpus {
-        anyhow::ensure!(read.subjects > 0, "the corpus has no function{}", read.omissions());
-        terminal::say(format!(
-            "the corpus has {} of {} features, in {}, of which {invalid} are invalid and do not count{}",
-            covered.len(),
-            features.len(),
-            read.describe(),
-            read.omissions()
-        ));
-        if arguments.output.is_none() {
-            list(
-                &mut (0..features.len())
-                    .map(|place| if covered.contains(&place) { Cover::InCorpus.to_string() } else { "lacking".into() }),
-            )?;
-        }
-    }
-    let Some(folder) = &arguments.output else { return Ok(read.status()) };
-
-    output::draft(&folder.join(suite::MANIFEST), arguments.force)?;
-    let validator = arguments.validators.open_one(setting)?;
-    let progress = terminal::progress("");
-    let starting = |blocks| progress.set_message(counted(blocks, "block"));
-    let chosen = Chooser {
-        features: &features,
-        in_corpus,
-        validator: &validator,
-        exhaustive_up_to: arguments.exhaustive_up_to,
-        seed: arguments.seed,
-    }
-    .choose(&mut book, &search, starting)?;
-    let most = *search.scope.blocks.end();
-    let exhaustive = Scope { blocks: least..=most.min(arguments.exhaustive_up_to), ..search.scope.clone() };
-    let scope = if exhaustive == search.scope {
-        exhaustive.to_string()
-    } else {
-        format!("{exhaustive}, and by a short search up to {most} blocks")
-    };
-    drop(progress);
-    let Ok(chosen) = chosen else { return Ok(conclude(&search, false)) };
-    anyhow::ensure!(
-        !chosen.positives.is_empty() || !chosen.covers.contains(&Cover::Rejected),
-        "{} rejects every test",
-        validator.name
-    );
-    output::write_folder(folder, suite::files(&chosen, &features, scope.clone())?, arguments.force)?;
-    list(&mut chosen.covers.iter().map(Cover::to_string))?;
-    let covers = chosen
-        .covers
-        .iter()
-        .map(Cover::to_string)
-        .sorted()
-        .dedup_with_count()
-        .map(|(count, name)| format!("{count} {name}"))
-        .join(", ");
-    let idle = chosen.positives.iter().filter(|test| test.program.dispatch.is_none()).count();
+    ensure!(read.subjects > 0, "the corpus has no function{}", words::omissions(&read));
     terminal::say(format!(
-        "wrote {} ({idle} compile-only) and {}",
-        counted(chosen.positives.len(), "positive test"),
-        counted(chosen.negatives.len(), "negative test")
+        "the corpus has {} of {} features, in {}, of which {invalid} are invalid and do not count{}",
+        covered.len(),
+        features.len(),
+        words::inputs(&read),
+        words::omissions(&read)
     ));
-    terminal::say(format!("of {} features: {covers}; within {scope}", features.len()));
-    Ok(read.status())
+    Ok((covered, read))
+}
+
+fn write_suite(
+    arguments: &SuiteArguments,
+    folder: &Path,
+    book: &mut Rulebook,
+    features: &[Feature],
+    in_corpus: Option<&BTreeSet<usize>>,
+    search: &Search,
+) -> Result<Status> {
+    let SuiteArguments { exhaustive_up_to, seed, force, .. } = *arguments;
+    output::refuse_unless_writable(&folder.join(suite::MANIFEST), force)?;
+    let validator = &arguments.validators.open_one(Suite::setting())?;
+    let plan = SuitePlan { features, in_corpus, validator, exhaustive_up_to, seed };
+    let progress = terminal::progress("");
+    let chosen = plan.choose(book, search, |blocks| progress.set_message(counted(blocks, "block")));
+    drop(progress);
+    let chosen = match chosen {
+        Err(HarnessError::Stopped(why)) => return conclude(search, Err(why)),
+        chosen => chosen?,
+    };
+    let (least, most) = search.scope.blocks.clone().into_inner();
+    let scope = if most <= exhaustive_up_to {
+        search.scope.to_string()
+    } else {
+        format!("{}, and by a short search up to {most} blocks", search.within(least..=exhaustive_up_to).scope)
+    };
+    output::write_folder(folder, &suite::files(&chosen, features, scope.clone()), suite::is_test_path, force)?;
+    list(features, &chosen.covers, arguments.format)?;
+    terminal::say(suite::summary(&chosen, &scope));
+    Ok(Status::Done)
+}
+
+fn list(features: &[Feature], covers: &[Cover], format: Format) -> Result<()> {
+    let line = |(feature, &cover): (&Feature, &Cover)| match format {
+        Format::Jsonl => records::feature(feature, cover, Suite::setting().env()),
+        _ => format!("{:<14} {}\n", cover.to_string(), feature.name),
+    };
+    output::print(&features.iter().zip(covers).map(line).join(""))
 }

@@ -1,25 +1,29 @@
-use std::ops::ControlFlow;
+//! Runs programs through compilers and drivers.
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use spirv_bmc_harness::{Campaign, Survey, Test, Tool};
-use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook, Setting};
-use spirv_bmc_modules::{Overrides, Recipe, Subject, Variant};
-use spirv_bmc_report::text::counted;
-use spirv_bmc_search::{Question, Sampling, Search};
-
-use crate::findings::{self, FindingOptions};
-use crate::options::{
-    RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions, WhereOption, load_rules, parse_patience,
+use spirv_bmc_harness::{
+    Activity, Campaign, InputCount, Query, QueryOptions, QueryScope, Survey, Test, TestSource, Tool,
 };
-use crate::{Status, inputs, suites, terminal};
+use spirv_bmc_model::{RuleSet, Rulebook, Setting};
+use spirv_bmc_modules::{Subject, Variant};
+use spirv_bmc_report::words::location;
+use spirv_bmc_search::{Question, Search};
+
+use crate::findings::FindingOptions;
+use crate::options::{
+    Opened, RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions, WhereOption, parse_time_limit,
+};
+use crate::status::Status;
+use crate::{inputs, suites, terminal};
 
 const DEFAULT_BLOCKS: usize = 4;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct TestArguments {
     /// A suite; or whatever `check` reads, whose control flow is tried in every variant [default: generate CFGs]
     #[arg(value_name = "PATH", conflicts_with_all = ["blocks", "sample", "formulas"])]
     paths: Vec<PathBuf>,
@@ -42,7 +46,7 @@ pub struct Arguments {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// How long a tool may take over one program before it counts as a hang
-    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = parse_patience)]
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = parse_time_limit)]
     patience: Duration,
     #[command(flatten)]
     validators: ValidatorOptions,
@@ -54,120 +58,87 @@ pub struct Arguments {
     solver: SolverOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
+pub fn run(arguments: TestArguments) -> Result<Status> {
     let mut book = Rulebook::default();
-    let rules = load_rules(&mut book, &arguments.rules.rules)?;
+    let (rules, constraints) = arguments.constraints.load_with(&mut book, &arguments.rules)?;
     let search =
-        Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?)? };
+        Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?) };
     let publisher = arguments.findings.publisher(search.shard)?;
-    let setting = arguments.scope.env.program_setting()?;
-    let validator = arguments.validators.open_one(setting)?;
-    let host = std::env::current_exe()?;
-    let tools: Vec<_> = arguments
-        .tools
-        .iter()
-        .unique()
-        .map(|text| Tool::open(text, &host, &validator, arguments.patience))
-        .try_collect()?;
     let variants = if arguments.variants.is_empty() { Variant::all().collect() } else { arguments.variants.clone() };
-    let constraints = arguments.constraints.resolve(&mut book, &rules)?;
     let question = Question::valid(&mut book, &rules).and(&book, constraints);
-    let (given, described, status) = read(&arguments, &book, &rules, setting, &variants)?;
+    let (given, read) = read_given(&arguments, &book, &rules, &variants)?;
 
-    let scope = match arguments.sample {
-        _ if !arguments.paths.is_empty() => described,
-        Some(count) => format!("a sample of up to {} of {}", counted(count, "CFG"), search.scope),
-        None => search.scope.to_string(),
+    let TestArguments { sample, seed, .. } = arguments;
+    let scope = if given.is_empty() {
+        QueryScope::of(&search.scope, &arguments.constraints.formulas)
+    } else {
+        QueryScope::Given(read)
     };
-    let options = format!(
-        "seed {}, variants {}, solver {:?}",
-        arguments.seed,
-        if arguments.variants.is_empty() { "all".into() } else { variants.iter().join(",") },
-        search.engine
-    );
-    let mut query = findings::query(
-        "test",
-        &book,
-        &rules.name,
-        format!("{scope}{}, as modules for {setting}", arguments.constraints.describe()),
-        options,
-        &given,
-    )?;
-    query.tools =
-        tools.iter().map(|tool| tool.name.clone()).zip(arguments.tools.iter().unique().cloned().map(Some)).collect();
+    let options = QueryOptions::Test { sample, variants: arguments.variants.clone(), seed };
+    let mut query = Query::new(Activity::Test, &book, &rules.name, scope, options);
+    query.solver = Some(search.engine.name().into());
+    query.time_limit = Some(arguments.patience);
+    given.iter().for_each(|(setting, test)| query.add_input(test.digest(), *setting));
+    let sources = if given.is_empty() {
+        let setting = arguments.scope.env.overrides().program_setting(search.scope.env.mode)?;
+        vec![(setting, TestSource::Answers { question: &question, sample, variants: &variants, seed })]
+    } else {
+        let by_setting = given.into_iter().into_group_map().into_iter().sorted_by_key(|(setting, _)| *setting);
+        by_setting.map(|(setting, tests)| (setting, TestSource::Given(tests))).collect()
+    };
 
-    let readings = book.plausible_readings();
+    let host = std::env::current_exe()?;
+    let mut survey = Survey { lacks_input: read.unreadable > 0, ..Survey::default() };
     let progress = terminal::progress("programs");
-    let produce = |search: &Search, submit: &dyn Fn(Test)| {
-        let take = |cfgs: Vec<Cfg>| {
-            cfgs.into_iter().for_each(|cfg| submit(Test::one_of(cfg, &variants, arguments.seed)));
-            ControlFlow::Continue(())
-        };
-        // A stop shows in the survey.
-        match arguments.sample {
-            _ if !arguments.paths.is_empty() => {
-                given.into_iter().filter(|test| search.shard.holds(test)).for_each(submit)
-            }
-            Some(count) => {
-                _ = search.sample(&book, &question, Sampling::of(count, arguments.seed)).map(|sample| take(sample.cfgs))
-            }
-            None => _ = search.enumerate(&book, &question, |found| found.cfg(), take),
+    for (setting, source) in sources.into_iter().take_while(|_| !search.stop.is_raised()) {
+        let validator = arguments.validators.open_one(setting)?;
+        let tools = Opened::of(
+            arguments.tools.iter().unique().map(|command| Tool::open(command, &host, &validator, arguments.patience)),
+        );
+        survey.lacks_tool |= progress.suspend(|| tools.complain());
+        if !tools.usable.is_empty() {
+            query.add_setting(setting, tools.usable.iter().map(|tool| &tool.id));
+            query.validator = Some(validator.id.clone());
+            let campaign = Campaign { rules: &rules, tools: &tools.usable, validator: &validator };
+            survey.absorb(campaign.run(&mut book, &search, source, || progress.inc(1))?);
         }
-    };
-    let survey = Campaign { rules: &rules, tools: &tools, validator: &validator }.run(
-        &book,
-        &readings,
-        &search,
-        produce,
-        || progress.inc(1),
-    )?;
+    }
     drop(progress);
-    publisher.publish(query, Survey { lacks_input: survey.lacks_input || status != Status::Done, ..survey })
+    survey.stopped |= search.stop.is_raised();
+    ensure!(!query.tools.is_empty() || survey.stopped, "nothing was judged, as no tool can be used");
+    publisher.publish(&query, &survey)
 }
 
-/// The tests in the user's paths, what they are in words, and whether all could be read.
-fn read(
-    arguments: &Arguments,
+/// The different tests in the user's paths, each with its own setting.
+fn read_given(
+    arguments: &TestArguments,
     book: &Rulebook,
     rules: &RuleSet,
-    setting: Setting,
     variants: &[Variant],
-) -> Result<(Vec<Test>, String, Status)> {
+) -> Result<(Vec<(Setting, Test)>, InputCount)> {
+    let overrides = arguments.scope.env.overrides();
     let (suites, files): (Vec<_>, Vec<_>) = arguments.paths.iter().cloned().partition(|path| suites::is_suite(path));
     ensure!(
         suites.is_empty() || arguments.variants.is_empty() && arguments.seed == 0,
         "a suite is run as it was stored, with no other variant or seed"
     );
-    let mut tests = Vec::new();
-    let mut status = Status::Done;
-    for stored in suites.iter().flat_map(|suite| suites::read(suite, setting).unwrap_or_else(|error| vec![Err(error)]))
-    {
-        match stored {
-            Ok(test) => tests.push(test),
-            Err(error) => {
-                terminal::complain(&error);
-                status = Status::Unusable;
-            }
-        }
-    }
-    let stored = (!suites.is_empty()).then(|| format!("{} of a suite", counted(tests.len(), "test")));
+    let (mut tests, errors): (Vec<_>, Vec<_>) =
+        suites.iter().flat_map(|suite| suites::read(suite, overrides)).partition_result();
+    errors.iter().for_each(terminal::complain);
+    let suite_tests = tests.len();
     let take = |subject: Subject| {
-        inputs::refuse_if_too_deep(&subject)?;
-        let cfg = subject.cfg.clone();
-        let place = spirv_bmc_report::location(&subject);
-        let broken = Evaluator::new(book, &cfg, setting.env()).broken(rules);
-        ensure!(broken.is_empty(), "{place}: a test must be valid, and this breaks {}", broken.join(", "));
-        Recipe { cfg: cfg.clone(), variant: Variant::default(), seed: 0 }
-            .program(setting.target, setting.mode)
-            .context(place)?;
-        Ok(Test::Variants(cfg, variants.into(), arguments.seed))
+        inputs::refuse_unless_evaluable(&subject)?;
+        let place = location(&subject);
+        let setting = overrides.program_setting(subject.env.mode).context(place.clone())?;
+        Ok((setting, Test::of_given(subject.cfg, variants, arguments.seed, book, rules, setting).context(place)?))
     };
-    let read = inputs::each(&files, Overrides::default(), arguments.solver.jobs.jobs, take, |test| {
+    let read = inputs::each(&files, overrides, arguments.solver.jobs.jobs, take, |test| {
         tests.push(test);
         Ok(())
     })?;
-    ensure!(arguments.paths.is_empty() || !tests.is_empty(), "there is nothing to test");
-    let described =
-        stored.into_iter().chain((!files.is_empty()).then(|| read.describe() + &read.omissions())).join(" and ");
-    Ok((tests.into_iter().unique().collect(), described, status.max(read.status())))
+    ensure!(arguments.paths.is_empty() || !tests.is_empty(), "nothing was judged, as there is nothing to test");
+    Ok((
+        tests.into_iter().unique().collect(),
+        InputCount { suite_tests, unreadable: read.unreadable + errors.len(), ..read },
+    ))
 }

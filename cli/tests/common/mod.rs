@@ -28,14 +28,35 @@ impl Ran {
         self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
+    /// Checks the exit status alone.
     #[track_caller]
-    pub fn expect(self, status: i32, said: &str) -> Ran {
-        assert!(
-            self.status == status && (self.out.contains(said) || self.err.contains(said)),
-            "expected {status} and `{said}`: {self:#?}"
-        );
+    pub fn exits(self, status: i32) -> Ran {
+        assert!(self.status == status, "expected {status}: {self:#?}");
         self
     }
+
+    /// Checks the exit status, and that standard output has these whole words.
+    #[track_caller]
+    pub fn prints(self, status: i32, words: &str) -> Ran {
+        assert!(has_words(&self.out, words), "expected `{words}` on standard output: {self:#?}");
+        self.exits(status)
+    }
+
+    /// The same for standard error.
+    #[track_caller]
+    pub fn says(self, status: i32, words: &str) -> Ran {
+        assert!(has_words(&self.err, words), "expected `{words}` on standard error: {self:#?}");
+        self.exits(status)
+    }
+}
+
+/// Whether the words stand in the text, and not as part of a longer word or number.
+fn has_words(text: &str, words: &str) -> bool {
+    let is_joined =
+        |before: &str, after: &str| before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
+    let stands_alone =
+        |start: usize| !is_joined(&text[..start], words) && !is_joined(words, &text[start + words.len()..]);
+    !words.is_empty() && text.match_indices(words).any(|(start, _)| stands_alone(start))
 }
 
 /// An empty folder in which shell commands find `spirv-bmc` on the PATH.
@@ -51,7 +72,7 @@ impl Folder {
         let folder = Folder::new();
         let source = repository().join("cli/tests/common/stand_in.cpp");
         let compile = format!("c++ -std=c++17 '{}'", source.display());
-        folder.run(&format!("{compile} -fPIC -shared -o validator.so && {compile} -o compiler")).expect(0, "");
+        folder.run(&format!("{compile} -fPIC -shared -o validator.so && {compile} -o compiler")).exits(0);
         folder
     }
 

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{BRANCH, CONTINUE_SLOT, FIRST_LABEL_SLOT, LOCAL, MAX_SYMMETRY_BROKEN, MERGE_SLOT, Part, Space, UNPADDED};
+use super::{
+    BRANCH, CONTINUE_SLOT, EXIT, FIRST_LABEL_SLOT, LOCAL, MAX_SYMMETRY_BROKEN, MERGE_SLOT, Part, Space, UNPADDED,
+};
 use crate::{Bit, Circuit, Input};
 
 impl Space {
@@ -51,6 +53,9 @@ impl Space {
         }
         self.number_breadth_first(&mut demands, circuit);
         self.order_unreachable(&mut demands, circuit);
+        for (block, other_exit) in self.other_exits().enumerate() {
+            demands.push(circuit.implies(other_exit.bit(), self.form(block, EXIT)));
+        }
         if self.free_layout {
             for (a, b, c) in (1..self.size.blocks).tuple_combinations() {
                 let round = [self.precedes(a, b), self.precedes(b, c), self.precedes(c, a)];

@@ -7,7 +7,7 @@ use super::{BRANCH, CONDITIONAL, EXIT, PLAIN, SELECTION, Space};
 use crate::{Bit, Input};
 
 impl Space {
-    /// Those of these ascending inputs that spell blocks, not the layout.
+    /// Those of these ascending inputs that spell blocks, not the layout or the kinds of exit.
     pub fn graph<'a>(&self, inputs: &'a [Input]) -> &'a [Input] {
         &inputs[..inputs.partition_point(|input| input.index() < self.size.blocks * self.width())]
     }
@@ -40,7 +40,13 @@ impl Space {
 
     /// The CFG that these true inputs spell, laid out.
     pub fn cfg(&self, inputs: &[Input]) -> Cfg {
-        let cfg = Cfg::new(self.blocks(inputs)).expect("the inputs spell every block");
+        let mut blocks = self.blocks(inputs);
+        for (block, other_exit) in blocks.iter_mut().zip(self.other_exits()) {
+            if inputs.binary_search(&other_exit).is_ok() {
+                block.terminator = Terminator::Exit(Exit::Unreachable);
+            }
+        }
+        let cfg = Cfg::new(blocks).expect("the inputs spell every block");
         if !self.free_layout {
             return cfg.laid_out();
         }

@@ -13,7 +13,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use spirv_bmc_model::logic::{Base, int_range};
 
-use crate::matrix::{Atom, Matrix, Tuple};
+use crate::matrix::{AtomNumber, Matrix, Tuple};
 use crate::{Bit, Circuit, Input};
 
 /// With more unreachable blocks than this, a CFG can have several assignments.
@@ -80,6 +80,8 @@ pub struct Space {
     pub size: Size,
     /// Whether further inputs choose the layout. If not, CFGs get [`spirv_bmc_model::Cfg::laid_out`].
     pub free_layout: bool,
+    /// Whether further inputs choose which exits are returns. If not, all are.
+    pub free_exits: bool,
 }
 
 impl Space {
@@ -105,7 +107,22 @@ impl Space {
     }
 
     pub fn input_count(&self) -> usize {
+        self.first_exit_input() + if self.free_exits { self.size.blocks } else { 0 }
+    }
+
+    /// The inputs of the layout follow those of the blocks, and the inputs of the exits come last.
+    fn first_exit_input(&self) -> usize {
         self.size.blocks * (self.width() + if self.free_layout { self.size.blocks } else { 0 })
+    }
+
+    /// For each block, the input that says that it ends in an exit other than a return. Empty if all exits return.
+    pub fn other_exits(&self) -> impl Iterator<Item = Input> + use<> {
+        (self.first_exit_input()..self.input_count()).map(|input| Input(input as u32))
+    }
+
+    /// Whether a graph has several assignments, which differ in their layout or their exits.
+    pub fn has_free_choices(&self) -> bool {
+        self.free_layout || self.free_exits
     }
 
     fn form_input(&self, block: usize, form: usize) -> Input {
@@ -211,8 +228,9 @@ impl Space {
 
     pub(crate) fn base(&self, base: Base, circuit: &mut Circuit) -> Matrix {
         let blocks = || 0..self.size.blocks;
-        let set =
-            |member: &mut dyn FnMut(usize) -> Bit| Matrix::set(blocks().map(|block| (block as Atom, member(block))));
+        let set = |member: &mut dyn FnMut(usize) -> Bit| {
+            Matrix::set(blocks().map(|block| (block as AtomNumber, member(block))))
+        };
         let pairs = |member: &dyn Fn(usize, usize) -> Bit| {
             Matrix::from_grid(&blocks().map(|a| blocks().map(|b| member(a, b)).collect()).collect_vec())
         };
@@ -222,6 +240,10 @@ impl Space {
             Base::LoopHeader => set(&mut |block| self.form(block, LOOP)),
             Base::SelectionHeader => set(&mut |block| self.form(block, SELECTION)),
             Base::EndsInSwitch => set(&mut |block| self.ends_in_switch(block, circuit)),
+            Base::EndsInReturn => set(&mut |block| {
+                let is_other = self.other_exits().nth(block).map_or(Bit::FALSE, Input::bit);
+                circuit.and(self.form(block, EXIT), !is_other)
+            }),
             Base::Merge => pairs(&|a, b| self.operand(a, MERGE_SLOT, b)),
             Base::Continue => pairs(&|a, b| self.operand(a, CONTINUE_SLOT, b)),
             Base::Iden => pairs(&|a, b| Bit::from(a == b)),
@@ -232,7 +254,10 @@ impl Space {
             Base::Branch => Matrix::new(
                 3,
                 itertools::iproduct!(blocks(), FIRST_LABEL_SLOT..self.slots(), blocks()).map(|(a, slot, b)| {
-                    (Tuple::of(&[a, slot - FIRST_LABEL_SLOT, b].map(|atom| atom as Atom)), self.operand(a, slot, b))
+                    (
+                        Tuple::of(&[a, slot - FIRST_LABEL_SLOT, b].map(|atom| atom as AtomNumber)),
+                        self.operand(a, slot, b),
+                    )
                 }),
             ),
             Base::Int => Matrix::set(int_range(self.slots() - FIRST_LABEL_SLOT).map(|value| {

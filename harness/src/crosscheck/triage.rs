@@ -2,8 +2,10 @@
 
 use itertools::Itertools;
 use spirv_bmc_model::{Cfg, Evaluator, RuleSet, Rulebook, Setting};
+use spirv_bmc_modules::SpecimenKind;
 
-use crate::{Blame, Cause, Outcome, Validator, Verdict, Witness};
+use crate::survey::{Blame, Cause, Suspicion, Witness};
+use crate::{Outcome, Response, ToolId};
 
 const CONTROL_FLOW_WORDS: [&str; 12] = [
     "block",
@@ -35,16 +37,22 @@ const MODULE_WORDS: [&str; 12] = [
 ];
 
 /// Whether a rejection is for something other than control flow.
-pub fn blames_emitter(verdict: &Verdict) -> bool {
-    let message = verdict.message.to_lowercase();
+fn blames_emitter(response: &Response) -> bool {
+    let message = response.message.to_lowercase();
     let has = |words: [&str; 12]| words.iter().any(|word| message.contains(word));
-    verdict.outcome == Outcome::Reject && !has(CONTROL_FLOW_WORDS) && has(MODULE_WORDS)
+    response.outcome == Outcome::Reject && !has(CONTROL_FLOW_WORDS) && has(MODULE_WORDS)
+}
+
+/// Whether a validator gives the verdict of the rules, and for the sake of control flow.
+pub fn is_right(response: &Response, is_valid: bool) -> bool {
+    response.agrees(is_valid) && !blames_emitter(response)
 }
 
 pub struct Triage<'r> {
     rules: &'r RuleSet,
     /// `spirv`, and the other plausible readings.
     readings: Vec<RuleSet>,
+    /// The rule set `spirv-val`.
     model: RuleSet,
     setting: Setting,
 }
@@ -55,47 +63,55 @@ impl<'r> Triage<'r> {
         Triage { rules, readings, model: book.built_in("spirv-val").expect("it is shipped"), setting }
     }
 
-    /// What is wrong with these verdicts on a CFG, one from each validator. To accept is to miss each broken rule.
-    pub fn causes(&self, book: &Rulebook, cfg: &Cfg, verdicts: &[(&Validator, &Verdict)]) -> Vec<(Cause, Witness)> {
+    /// The places of the wrong ones among these responses to a CFG, each with what is wrong.
+    pub fn suspicions(
+        &self,
+        book: &Rulebook,
+        cfg: &Cfg,
+        is_valid: bool,
+        responses: &[(&ToolId, &Response)],
+    ) -> Vec<(usize, Suspicion)> {
         let mut evaluator = Evaluator::new(book, cfg, self.setting.env());
         let broken = evaluator.broken(self.rules).into_iter().map(String::from).collect_vec();
-        let mut causes = Vec::new();
-        for &(validator, verdict) in
-            verdicts.iter().filter(|(_, verdict)| !verdict.agrees(broken.is_empty()) || blames_emitter(verdict))
+        assert!(broken.is_empty() == is_valid, "the evaluator and the encoder disagree on {cfg}");
+        let mut suspicions = Vec::new();
+        for (place, &(tool, response)) in responses.iter().enumerate().filter(|(_, (_, own))| !is_right(own, is_valid))
         {
-            let is_judgement = matches!(verdict.outcome, Outcome::Accept | Outcome::Reject) && !blames_emitter(verdict);
-            let readings =
-                self.readings.iter().filter(|reading| is_judgement && verdict.agrees(evaluator.is_valid(reading)));
-            let readings = readings.map(|reading| reading.name.clone()).collect_vec();
+            let is_verdict = is_right(response, !is_valid);
+            let agreeing =
+                self.readings.iter().filter(|reading| is_verdict && response.agrees(evaluator.is_valid(reading)));
+            let readings = agreeing.map(|reading| reading.name.clone()).collect_vec();
             let blame = match readings.first() {
                 Some(reading) => Blame::Reading(reading.clone()),
-                None if blames_emitter(verdict) => Blame::Emitter,
+                None if blames_emitter(response) => Blame::Emitter,
                 None => Blame::Tool,
             };
-            let others = verdicts.iter().filter(|(other, _)| other.name != validator.name);
-            let others = others.map(|(other, verdict)| (other.name.clone(), verdict.outcome)).collect_vec();
+            let others = responses.iter().filter(|(other, _)| *other != tool);
+            let others = others.map(|&(other, response)| (other.clone(), response.outcome)).collect_vec();
             let cause = Cause {
-                tool: validator.name.clone(),
-                outcome: verdict.outcome,
-                detail: verdict.cause(),
+                tool: tool.clone(),
+                outcome: response.outcome,
+                detail: response.pattern(),
                 blame,
-                is_unlike_model: is_judgement && !verdict.agrees(evaluator.is_valid(&self.model)),
-                is_unshared: others.iter().any(|(_, outcome)| *outcome != verdict.outcome),
+                is_unlike_model: is_verdict && !response.agrees(evaluator.is_valid(&self.model)),
+                is_unshared: others.iter().any(|(_, outcome)| *outcome != response.outcome),
             };
-            let setting = self.setting;
-            let message = verdict.message.clone();
+            // To accept is to miss each broken rule.
+            let causes = match response.outcome {
+                Outcome::Accept => broken.iter().map(|rule| Cause { detail: rule.clone(), ..cause.clone() }).collect(),
+                _ => vec![cause],
+            };
             let witness = Witness {
                 cfg: cfg.clone(),
-                setting,
-                fleshing: None,
+                setting: self.setting,
+                kind: SpecimenKind::Skeleton,
                 broken: broken.clone(),
-                message,
+                message: response.message.clone(),
                 readings,
                 others,
             };
-            let details = if verdict.outcome == Outcome::Accept { broken.clone() } else { vec![verdict.cause()] };
-            causes.extend(details.into_iter().map(|detail| (Cause { detail, ..cause.clone() }, witness.clone())));
+            suspicions.push((place, Suspicion { causes, witness }));
         }
-        causes
+        suspicions
     }
 }

@@ -1,5 +1,6 @@
 //! Programs that take a module, and may give one back.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 use std::process::Command;
@@ -9,7 +10,8 @@ use spirv_bmc_model::Target;
 use spirv_bmc_modules::bytes_of;
 
 use crate::process::{self, shell};
-use crate::{Outcome, Verdict};
+use crate::tuning::MAX_CHILD_OUTPUT;
+use crate::{Outcome, Response};
 
 const SPIRV_TOOLS: &str =
     "install SPIRV-Tools: `apt install spirv-tools`, conda-forge's spirv-tools, or the Vulkan SDK";
@@ -18,18 +20,26 @@ const SPIRV_CROSS: &str = "install it and glslang: `apt install spirv-cross glsl
 
 pub const NO_OUTPUT: &str = "it succeeds, but writes no output";
 
+/// Each compiler that is known by name holds its program and arguments.
 #[derive(Clone, Debug)]
 pub enum Compiler {
-    /// Each of these three has a program and its arguments.
     SpirvOpt(Vec<String>),
     Naga(Vec<String>),
     SpirvCross(Vec<String>),
     Shell(String),
 }
 
-fn command(words: &[String]) -> Command {
+pub enum Compiled {
+    Module(Vec<u8>),
+    /// It succeeded, and is a tool that writes no module.
+    WithoutOutput,
+    Failed(Response),
+}
+
+/// A program with its own arguments, and then these.
+fn command(words: &[impl AsRef<OsStr>], more: &[&dyn AsRef<OsStr>]) -> Command {
     let mut command = Command::new(&words[0]);
-    command.args(&words[1..]);
+    command.args(&words[1..]).args(more);
     command
 }
 
@@ -38,10 +48,14 @@ impl Compiler {
         if text.contains("{in}") {
             return Ok(Compiler::Shell(text.into()));
         }
-        let mut words = shlex::split(text).ok_or("a quote is not closed")?;
+        // On Windows a backslash separates folders, and escapes nothing.
+        let text = if cfg!(windows) { text.replace('\\', "\\\\") } else { text.into() };
+        let mut words = shlex::split(&text).ok_or("a quote is not closed")?;
         match words.first().and_then(|program| Path::new(program).file_stem()?.to_str()) {
             Some("spirv-opt") => {
-                words.extend((words.len() == 1).then(|| "-O".into()));
+                if words.len() == 1 {
+                    words.push("-O".into());
+                }
                 Ok(Compiler::SpirvOpt(words))
             }
             Some("naga") => Ok(Compiler::Naga(words)),
@@ -59,15 +73,12 @@ impl Compiler {
     }
 
     /// What it says that its version is, or else how to install it.
-    pub fn version(&self, patience: Duration) -> Result<Option<String>, String> {
+    pub fn version(&self, time_limit: Duration) -> Result<Option<String>, String> {
         let ask = |program: &str, flag: &str, advice: &str| {
-            let said = process::run(Command::new(program).arg(flag), patience)
+            let ended = process::run(command(&[program], &[&flag]), time_limit)
                 .map_err(|error| format!("cannot run {program} ({error}); {advice}"))?;
-            Ok(said
-                .output
-                .split_whitespace()
-                .find(|word| word.contains(|c: char| c.is_ascii_digit()))
-                .map(String::from))
+            let mut words = ended.printed.text.split_whitespace();
+            Ok(words.find(|word| word.contains(|c: char| c.is_ascii_digit())).map(String::from))
         };
         match self {
             Compiler::SpirvOpt(words) => ask(&words[0], "--version", SPIRV_TOOLS),
@@ -79,46 +90,48 @@ impl Compiler {
         }
     }
 
-    /// Its output, if it is one that has any; or else how it failed. `folder` is this thread's to write in.
-    pub fn compile(
-        &self,
-        words: &[u32],
-        target: Target,
-        folder: &Path,
-        patience: Duration,
-    ) -> io::Result<Result<Option<Vec<u8>>, Verdict>> {
-        let [input, text, output] = ["in.spv", "out.comp", "out.spv"].map(|name| folder.join(name));
+    /// The commands that turn `input` into `output`, each with what it means if that command refuses.
+    fn steps(&self, input: &Path, output: &Path, target: Target) -> Vec<(Command, Outcome)> {
+        let only = |command| vec![(command, Outcome::Reject)];
+        match self {
+            Compiler::SpirvOpt(words) => {
+                only(command(words, &[&format!("--target-env={target}"), &input, &"-o", &output]))
+            }
+            Compiler::Naga(words) => only(command(words, &[&input, &output])),
+            Compiler::Shell(script) => only(shell(script, input, Some(output))),
+            Compiler::SpirvCross(words) => {
+                let glsl = output.with_extension("comp");
+                vec![
+                    (command(words, &[&input, &"--vulkan-semantics", &"--output", &glsl]), Outcome::Reject),
+                    (command(&["glslangValidator"], &[&"-V", &glsl, &"-o", &output]), Outcome::InvalidOutput),
+                ]
+            }
+        }
+    }
+
+    pub fn compile(&self, words: &[u32], target: Target, time_limit: Duration) -> io::Result<Compiled> {
+        let folder = tempfile::tempdir()?;
+        let input = folder.path().join("in.spv");
+        let output = folder.path().join("out.spv");
         std::fs::write(&input, bytes_of(words))?;
-        // An earlier module's output must not pass for this one's.
-        [&text, &output].into_iter().filter(|file| file.exists()).try_for_each(std::fs::remove_file)?;
-        let run = |command: &mut Command, refusal: Outcome| {
-            let mut ended = process::run(command, patience)?;
-            ended.output = ended.output.replace(&*folder.to_string_lossy(), ".");
-            io::Result::Ok(Verdict::of_program(&ended, |said| Verdict::new(refusal, said)))
-        };
-        let verdict = match self {
-            Compiler::SpirvOpt(words) => run(
-                command(words).arg(format!("--target-env={target}")).arg(&input).arg("-o").arg(&output),
-                Outcome::Reject,
-            )?,
-            Compiler::Naga(words) => run(command(words).args([&input, &output]), Outcome::Reject)?,
-            Compiler::Shell(script) => run(shell(script).args([&input, &output]), Outcome::Reject)?,
-            Compiler::SpirvCross(words) => match run(
-                command(words).arg(&input).args(["--vulkan-semantics", "--output"]).arg(&text),
-                Outcome::Reject,
-            )? {
-                failed if failed.outcome != Outcome::Accept => failed,
-                _ => run(
-                    Command::new("glslangValidator").arg("-V").arg(&text).arg("-o").arg(&output),
-                    Outcome::InvalidOutput,
-                )?,
-            },
-        };
-        Ok(match self {
-            _ if verdict.outcome != Outcome::Accept => Err(verdict),
-            Compiler::Shell(script) if !script.contains("{out}") => Ok(None),
-            _ if !output.exists() => Err(Verdict::new(Outcome::InvalidOutput, NO_OUTPUT)),
-            _ => Ok(Some(std::fs::read(output)?)),
+        for (command, refusal) in self.steps(&input, &output, target) {
+            let mut ended = process::run(command, time_limit)?;
+            ended.printed.text = ended.printed.text.replace(&*folder.path().to_string_lossy(), ".");
+            let response = Response::of_program(&ended, |printed| Response::new(refusal, printed));
+            if response.outcome != Outcome::Accept {
+                return Ok(Compiled::Failed(response));
+            }
+        }
+        if matches!(self, Compiler::Shell(script) if !script.contains("{out}")) {
+            return Ok(Compiled::WithoutOutput);
+        }
+        let invalid = |why: &str| Compiled::Failed(Response::new(Outcome::InvalidOutput, why));
+        Ok(match output.metadata().ok().filter(|file| file.is_file()) {
+            None => invalid(NO_OUTPUT),
+            Some(file) if file.len() >= MAX_CHILD_OUTPUT => {
+                invalid(&format!("the output has {} MiB or more", MAX_CHILD_OUTPUT >> 20))
+            }
+            Some(_) => Compiled::Module(std::fs::read(output)?),
         })
     }
 }

@@ -6,8 +6,6 @@ mod tree;
 mod universe;
 mod violation;
 
-pub use violation::{Violation, Witness};
-
 use crate::logic::{Base, Binary, Binder, Op, TermId, Terms, Unary, Var};
 use crate::{BlockId, Cfg, Env, Rulebook};
 use relation::Relation;
@@ -156,7 +154,8 @@ impl<'a> Evaluator<'a> {
             }
             Op::Exists(Binder { var, domain, body }) => {
                 let domain = self.value(domain);
-                let found = domain.set().atoms().find(|&atom| self.with(var, atom, |this| this.holds(body)));
+                // Inner constructs come later, and a search for the innermost one ends soonest from there.
+                let found = domain.set().atoms().rfind(|&atom| self.with(var, atom, |this| this.holds(body)));
                 found.map_or(Set::Empty, Set::single).into()
             }
             _ => unreachable!("the term was typed as a relation"),

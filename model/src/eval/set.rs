@@ -88,7 +88,7 @@ impl Set {
         }
     }
 
-    pub fn atoms(&self) -> impl Iterator<Item = Atom> + '_ {
+    pub fn atoms(&self) -> impl DoubleEndedIterator<Item = Atom> + '_ {
         self.runs().iter().flat_map(|run| run.start..run.end)
     }
 

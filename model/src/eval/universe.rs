@@ -8,7 +8,7 @@ use super::relation::Relation;
 use super::set::{Atom, Run, Runs, Set};
 use super::tree::{self, DominatorTree, Node};
 use crate::logic::{Base, int_range};
-use crate::{Block, BlockId, Cfg, Merge};
+use crate::{Block, BlockId, Cfg, Exit, Merge, Terminator};
 
 /// Blocks are numbered in dominator-tree preorder, so that a construct is a few runs.
 pub struct Universe<'a> {
@@ -35,6 +35,10 @@ impl<'a> Universe<'a> {
             }
         }
         Universe { cfg, block_of, atom_of }
+    }
+
+    pub fn cfg(&self) -> &'a Cfg {
+        self.cfg
     }
 
     pub fn block(&self, atom: Atom) -> BlockId {
@@ -67,6 +71,7 @@ impl<'a> Universe<'a> {
             Base::LoopHeader => self.those(|block| matches!(block.merge, Merge::Loop { .. })).into(),
             Base::SelectionHeader => self.those(|block| matches!(block.merge, Merge::Selection { .. })).into(),
             Base::EndsInSwitch => self.those(Block::ends_in_switch).into(),
+            Base::EndsInReturn => self.those(|block| block.terminator == Terminator::Exit(Exit::Return)).into(),
             Base::Merge => operand(Block::merge_block),
             Base::Continue => operand(Block::continue_target),
             Base::Branch => Relation::from_rows(self.blocks().map(|(atom, block)| {

@@ -4,27 +4,14 @@ use itertools::Itertools;
 
 use super::Evaluator;
 use crate::logic::{Binder, Op, TermId};
-use crate::{BlockId, Rule, RuleSet};
+use crate::verdict::{Bypass, MAX_PLACES, Offence, Violation};
+use crate::{Cfg, Env, Rule, RuleSet, Rulebook};
 
-/// How many places are kept for one rule.
-const MAX_WITNESSES: usize = 8;
-
-/// Values of a rule's outer variables that falsify it, by the variables' names.
-pub type Witness<'a> = Vec<(&'a str, BlockId)>;
-
-#[derive(Clone, Debug)]
-pub struct Violation<'a> {
-    pub rule: &'a Rule,
-    /// The first few places in layout order; none if the rule has no outer `all` over blocks.
-    pub witnesses: Vec<Witness<'a>>,
-    /// Whether there are further places.
-    pub truncated: bool,
-}
-
-impl Violation<'_> {
-    /// The blocks of all witnesses, each once.
-    pub fn blocks(&self) -> Vec<BlockId> {
-        self.witnesses.iter().flatten().map(|&(_, block)| block).unique().collect()
+impl Rule {
+    /// Whether it demands anything in this environment.
+    pub fn applies_in(&self, book: &Rulebook, env: Env) -> bool {
+        // The condition reads only the environment, so any CFG will do.
+        Evaluator::new(book, &Cfg::lone_return(), env).holds(self.condition)
     }
 }
 
@@ -42,19 +29,23 @@ impl<'a> Evaluator<'a> {
     pub fn violations(&mut self, rules: &'a [Rule]) -> Vec<Violation<'a>> {
         let mut violations = Vec::new();
         for rule in rules {
-            if !self.holds(rule.formula) {
-                let mut witnesses = Vec::new();
-                self.explain(rule.formula, false, &mut Vec::new(), &mut witnesses);
-                let truncated = witnesses.len() > MAX_WITNESSES;
-                witnesses.truncate(MAX_WITNESSES);
-                violations.push(Violation { rule, witnesses, truncated });
+            if self.holds(rule.formula) {
+                continue;
             }
+            let mut offences = Vec::new();
+            self.explain(rule.formula, false, &mut Vec::new(), &mut offences);
+            let mut violation = Violation::new(&rule.name, &rule.summary, &rule.section, offences);
+            if let Some(claim) = &rule.dominance {
+                let bypass = |offence| Bypass::of(self.universe.cfg(), claim, offence);
+                violation.bypasses = violation.offences.iter().filter_map(bypass).collect();
+            }
+            violations.push(violation);
         }
         violations
     }
 
     /// Finds the outer quantifiers that give `formula` the value `truth`.
-    fn explain(&mut self, formula: TermId, truth: bool, bound: &mut Witness<'a>, out: &mut Vec<Witness<'a>>) {
+    fn explain(&mut self, formula: TermId, truth: bool, bound: &mut Offence<'a>, out: &mut Vec<Offence<'a>>) {
         match self.terms[formula].op {
             Op::Not(inner) => self.explain(inner, !truth, bound, out),
             Op::And(ref parts) => {
@@ -69,7 +60,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn bind(&mut self, formula: TermId, bound: &mut Witness<'a>, out: &mut Vec<Witness<'a>>) {
+    fn bind(&mut self, formula: TermId, bound: &mut Offence<'a>, out: &mut Vec<Offence<'a>>) {
         let Op::Exists(Binder { var, domain, body }) = self.terms[formula].op else {
             if !bound.is_empty() && !out.contains(bound) && self.holds(formula) {
                 out.push(bound.clone());
@@ -82,7 +73,7 @@ impl<'a> Evaluator<'a> {
             atoms.sort_by_key(|&atom| self.universe.block(atom));
         }
         for atom in atoms {
-            if out.len() > MAX_WITNESSES {
+            if out.len() > MAX_PLACES {
                 return;
             }
             let outer = bound.len();

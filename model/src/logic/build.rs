@@ -1,19 +1,27 @@
 //! Builds terms, in the forms that the engines handle best.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Base, Binary, Binder, MAX_ARITY, Op, TermId, Terms, Unary, Var};
+use super::{Base, Binary, Binder, MAX_ARITY, Op, Rewriting, TermId, Terms, Unary, Var};
 
 impl Terms {
+    fn is_literal(&self) -> bool {
+        self.rewriting == Rewriting::Off
+    }
+
     pub fn not(&mut self, formula: TermId) -> TermId {
         match self[formula].op {
-            Op::Not(inner) => inner,
+            Op::Not(inner) if !self.is_literal() => inner,
             _ => self.add(Op::Not(formula)),
         }
     }
 
     pub fn and(&mut self, formulas: impl IntoIterator<Item = TermId>) -> TermId {
-        let parts: SmallVec<_> = formulas.into_iter().flat_map(|formula| self.conjuncts(formula)).collect();
+        if self.is_literal() {
+            return self.add(Op::And(formulas.into_iter().collect()));
+        }
+        let parts: SmallVec<_> = formulas.into_iter().flat_map(|formula| self.conjuncts(formula)).unique().collect();
         if let [only] = parts[..] { only } else { self.add(Op::And(parts)) }
     }
 
@@ -39,7 +47,7 @@ impl Terms {
     /// `set.right`. Spreads `set.*r` into `set + set.^r`, which needs no whole closure.
     pub(crate) fn image(&mut self, set: TermId, right: TermId) -> TermId {
         match self[right].op {
-            Op::Binary(Binary::Union, closure, iden) if self[iden].op == Op::Base(Base::Iden) => {
+            Op::Binary(Binary::Union, closure, iden) if self[iden].op == Op::Base(Base::Iden) && !self.is_literal() => {
                 let further = self.binary(Binary::Join, set, closure);
                 self.binary(Binary::Union, set, further)
             }
@@ -54,6 +62,7 @@ impl Terms {
     /// `left in right`, put so that a variable stands alone on the left where one can.
     pub(crate) fn subset(&mut self, left: TermId, right: TermId) -> TermId {
         match self[left].op {
+            _ if self.is_literal() => self.add(Op::Subset(left, right)),
             _ if left == right => self.and([]),
             // The evaluator tests a pair against the layout without building its rows.
             Op::Binary(Binary::Product, first, rest) if self.as_var(first).is_some() && !self[right].reads_layout => {
@@ -68,6 +77,7 @@ impl Terms {
     /// `some relation`. The parts of a union are asked one by one, which other formulas may have done.
     pub(crate) fn some(&mut self, relation: TermId) -> TermId {
         match self[relation].op {
+            _ if self.is_literal() => self.add(Op::Some(relation)),
             Op::Binary(Binary::Union, left, right) => {
                 let parts = [self.some(left), self.some_unsplit(right)];
                 self.or(parts)
@@ -97,12 +107,16 @@ impl Terms {
                 | Op::Unary(Unary::Count | Unary::Min | Unary::Max, _)
                 | Op::Binary(Binary::Add | Binary::Subtract, ..)
         );
-        if forward == backward || is_number && is_lone { forward } else { self.and([forward, backward]) }
+        let is_one_way_enough = forward == backward || is_number && is_lone;
+        if is_one_way_enough && !self.is_literal() { forward } else { self.and([forward, backward]) }
     }
 
     /// Moves each `var in e` and `var not in e` of the body into the domain, so that an engine
     /// visits only the members that can matter.
     pub(crate) fn narrowed(&mut self, Binder { var, mut domain, body }: Binder) -> Binder {
+        if self.is_literal() {
+            return Binder { var, domain, body };
+        }
         let mut rest = SmallVec::<[TermId; 4]>::new();
         for conjunct in self.conjuncts(body) {
             let (test, narrowing) = match self[conjunct].op {
@@ -152,6 +166,10 @@ impl Terms {
 
     pub(crate) fn filter(&mut self, binder: Binder) -> TermId {
         let binder = self.narrowed(binder);
-        if self.conjuncts(binder.body).is_empty() { binder.domain } else { self.add(Op::Filter(binder)) }
+        if self.conjuncts(binder.body).is_empty() && !self.is_literal() {
+            binder.domain
+        } else {
+            self.add(Op::Filter(binder))
+        }
     }
 }

@@ -5,13 +5,14 @@
 
 mod build;
 
+use std::collections::BTreeMap;
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Env, Mode};
+use crate::{Digest, Env, Mode};
 
 /// The most columns that a relation can have.
 pub const MAX_ARITY: usize = 4;
@@ -53,6 +54,7 @@ pub enum Base {
     LoopHeader,
     SelectionHeader,
     EndsInSwitch,
+    EndsInReturn,
     Branch,
     Merge,
     Continue,
@@ -161,10 +163,24 @@ pub struct Term {
     pub op: Op,
     /// Bit `v` is set when `Var(v)` is free.
     pub free: u64,
+    /// Whether the order of the blocks can change its value.
     pub reads_layout: bool,
+    /// Whether it tells a return from the other exits.
+    pub reads_exits: bool,
     /// False when the environment alone settles the term.
     pub reads_graph: bool,
     pub(crate) depth: u32,
+    /// How many terms an engine may visit to decide this one, if it remembers only closed relations.
+    pub(crate) unshared_size: u32,
+}
+
+/// Whether [`Terms`] turns each formula into the form that the engines handle best.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rewriting {
+    #[default]
+    On,
+    /// Terms stay as they are written. Both engines share the rewrites, so only this can check them.
+    Off,
 }
 
 /// A store of terms.
@@ -175,7 +191,9 @@ pub struct Terms {
     #[serde(skip)]
     ids: FxHashMap<Op, TermId>,
     /// What the text calls the variable of each `Exists` term over blocks.
-    pub(crate) variable_names: FxHashMap<TermId, Box<str>>,
+    pub(crate) variable_names: BTreeMap<TermId, Box<str>>,
+    #[serde(skip)]
+    pub(crate) rewriting: Rewriting,
 }
 
 impl Index<TermId> for Terms {
@@ -199,14 +217,19 @@ impl Terms {
             op: op.clone(),
             free: 0,
             reads_layout: op == Op::Base(Base::Precedes),
+            reads_exits: op == Op::Base(Base::EndsInReturn),
             reads_graph: matches!(op, Op::Base(_) | Op::Unary(..)),
             depth: 0,
+            unshared_size: 1,
         };
         for child in op.children().iter().map(|&child| &self[child]) {
             term.free |= child.free;
             term.reads_layout |= child.reads_layout;
+            term.reads_exits |= child.reads_exits;
             term.reads_graph |= child.reads_graph;
             term.depth = term.depth.max(child.depth + 1);
+            let is_revisited = child.free != 0 || matches!(child.op, Op::Not(_) | Op::And(_));
+            term.unshared_size = term.unshared_size.saturating_add(if is_revisited { child.unshared_size } else { 1 });
         }
         match op {
             Op::Var(var) => term.free = 1 << var.0,
@@ -217,6 +240,11 @@ impl Terms {
         self.terms.push(term);
         self.ids.insert(op, id);
         id
+    }
+
+    /// A number that changes with the terms, and is the same on every machine.
+    pub fn digest(&self) -> Digest {
+        Digest::of(&postcard::to_stdvec(&self.terms).expect("terms are plain data"))
     }
 
     pub(crate) fn mentions(&self, roots: &[TermId], base: Base) -> bool {

@@ -1,8 +1,8 @@
 //! Declarations of variables: `let`, quantifiers, comprehensions and multiplicities.
 
-use super::Rulebook;
-use super::expressions::Resolved;
-use super::scope::{Scope, Sort, Typed};
+use super::book::Rulebook;
+use super::context::Context;
+use super::types::{Resolved, Sort, Typed};
 use crate::logic::{Base, Binary, Binder, Op, TermId, Var};
 use crate::syntax::ast::{Comparison, Decl, Expr, ExprKind, Infix, Name, Quantity, Span};
 
@@ -14,10 +14,10 @@ pub struct Variable<'a> {
 }
 
 impl Rulebook {
-    pub(super) fn bind_lets<'a>(&mut self, bindings: &'a [(Name, Expr)], scope: &mut Scope<'a>) -> Resolved<()> {
+    pub(super) fn bind_lets<'a>(&mut self, bindings: &'a [(Name, Expr)], context: &mut Context<'a>) -> Resolved<()> {
         for (name, value) in bindings {
-            let value = self.resolve(value, scope)?;
-            scope.locals.push((&name.text, value));
+            let value = self.resolve(value, context)?;
+            context.locals.push((&name.text, value));
         }
         Ok(())
     }
@@ -29,38 +29,38 @@ impl Rulebook {
         name: &'a str,
         domain: &Typed,
         span: Span,
-        scope: &mut Scope<'a>,
+        context: &mut Context<'a>,
     ) -> Resolved<Variable<'a>> {
-        let visible = scope.locals.iter().fold(0, |free, (_, local)| free | self.terms[local.term].free);
+        let visible = context.locals.iter().fold(0, |free, (_, local)| free | self.terms[local.term].free);
         let var = Var((u64::BITS - visible.leading_zeros()) as u8);
         if usize::from(var.0) == Var::LIMIT {
-            return scope.fail(span, "64 variables can be in scope at most");
+            return context.fail(span, "64 variables can be in scope at most");
         }
         if domain.columns.len() != 1 {
-            return scope.fail(span, format!("a variable ranges over the members of a set, but this is {domain}"));
+            return context.fail(span, format!("a variable ranges over the members of a set, but this is {domain}"));
         }
         let member = Typed::new(self.terms.add(Op::Var(var)), &domain.columns);
-        scope.locals.push((name, member.clone()));
+        context.locals.push((name, member.clone()));
         Ok(Variable { name, var, member, domain: domain.term })
     }
 
     /// The set that a variable declared with this bound ranges over.
-    pub(super) fn domain<'a>(&mut self, bound: &'a Expr, scope: &mut Scope<'a>) -> Resolved {
+    pub(super) fn domain<'a>(&mut self, bound: &'a Expr, context: &mut Context<'a>) -> Resolved {
         match &bound.kind {
-            ExprKind::Multiplicity(Quantity::One, set) => self.resolve_relation(set, scope),
+            ExprKind::Multiplicity(Quantity::One, set) => self.resolve_relation(set, context),
             ExprKind::Multiplicity(..) => {
-                scope.fail(bound.span, "quantifying over sets is Alloy, but not in the subset that spirv-bmc reads")
+                context.fail(bound.span, "quantifying over sets is Alloy, but not in the subset that spirv-bmc reads")
             }
-            _ => self.resolve_relation(bound, scope),
+            _ => self.resolve_relation(bound, context),
         }
     }
 
-    pub(super) fn declare<'a>(&mut self, decls: &'a [Decl], scope: &mut Scope<'a>) -> Resolved<Vec<Variable<'a>>> {
+    pub(super) fn declare<'a>(&mut self, decls: &'a [Decl], context: &mut Context<'a>) -> Resolved<Vec<Variable<'a>>> {
         let mut variables = Vec::new();
         for decl in decls {
-            let mut domain = self.domain(&decl.bound, scope)?;
+            let mut domain = self.domain(&decl.bound, context)?;
             for name in &decl.names {
-                let variable = self.variable(&name.text, &domain, decl.bound.span, scope)?;
+                let variable = self.variable(&name.text, &domain, decl.bound.span, context)?;
                 if decl.disjoint {
                     domain.term = self.terms.binary(Binary::Difference, domain.term, variable.member.term);
                 }
@@ -102,7 +102,7 @@ impl Rulebook {
         variables: &[Variable],
         body: TermId,
         span: Span,
-        scope: &Scope,
+        context: &Context,
     ) -> Resolved<TermId> {
         Ok(match quantity {
             Quantity::All => self.for_all(variables, body),
@@ -115,23 +115,25 @@ impl Rulebook {
                 let tuples = self.comprehension(variables, body);
                 self.multiplicity(quantity, tuples.term)
             }
-            _ => return scope.fail(span, "expected `all`, `some`, `no`, or `one` or `lone` with at most 4 variables"),
+            _ => {
+                return context.fail(span, "expected `all`, `some`, `no`, or `one` or `lone` with at most 4 variables");
+            }
         })
     }
 
     /// The relation that a declaration's bound allows at most, multiplicities aside.
-    pub(super) fn upper_bound<'a>(&mut self, bound: &'a Expr, scope: &mut Scope<'a>) -> Resolved {
+    pub(super) fn upper_bound<'a>(&mut self, bound: &'a Expr, context: &mut Context<'a>) -> Resolved {
         let (left, right) = match &bound.kind {
             ExprKind::Multiplicity(Quantity::Seq, elements) => {
-                (Typed::new(self.terms.base(Base::Int), &[Sort::Int]), self.upper_bound(elements, scope)?)
+                (Typed::new(self.terms.base(Base::Int), &[Sort::Int]), self.upper_bound(elements, context)?)
             }
-            ExprKind::Multiplicity(_, set) => return self.upper_bound(set, scope),
+            ExprKind::Multiplicity(_, set) => return self.upper_bound(set, context),
             ExprKind::Infix(Infix::Arrow(..), left, right) => {
-                (self.upper_bound(left, scope)?, self.upper_bound(right, scope)?)
+                (self.upper_bound(left, context)?, self.upper_bound(right, context)?)
             }
-            _ => return self.resolve_relation(bound, scope),
+            _ => return self.resolve_relation(bound, context),
         };
-        self.relational(Binary::Product, left, right, bound.span, scope)
+        self.relational(Binary::Product, left, right, bound.span, context)
     }
 
     /// `value in bound`, with the multiplicities that the bound states.
@@ -140,37 +142,84 @@ impl Rulebook {
         value: Typed,
         bound: &'a Expr,
         span: Span,
-        scope: &mut Scope<'a>,
+        context: &mut Context<'a>,
     ) -> Resolved<TermId> {
-        let upper = self.upper_bound(bound, scope)?;
-        let mut parts = vec![self.compare(Comparison::In, value.clone(), upper, span, scope)?];
+        let upper = self.upper_bound(bound, context)?;
+        let mut parts = vec![self.compare(Comparison::In, value.clone(), upper, span, context)?];
         match &bound.kind {
             ExprKind::Multiplicity(Quantity::Seq, _) => {
                 let prelude = self.prelude.clone();
                 let is_sequence = prelude.own("is_sequence").expect("the prelude defines it");
-                parts.push(self.call(&prelude, is_sequence, &[(value, span)], span, scope)?.term);
+                parts.push(self.call(&prelude, is_sequence, &[(value, span)], span, context)?.term);
             }
             ExprKind::Multiplicity(quantity, _) => parts.push(self.multiplicity(*quantity, value.term)),
             ExprKind::Infix(Infix::Arrow(before, after), left, right) if has_multiplicity(bound) => {
-                for (quantity, over, other, from_left) in [(after, left, right, true), (before, right, left, false)] {
-                    if *quantity == Quantity::Set && !has_multiplicity(other) {
-                        continue;
+                let sides = [
+                    ArrowSide { end: End::Left, tuples: left, rest: right, quantity: *after },
+                    ArrowSide { end: End::Right, tuples: right, rest: left, quantity: *before },
+                ];
+                for side in sides {
+                    if side.quantity != Quantity::Set || has_multiplicity(side.rest) {
+                        parts.push(self.each_row_conforms(&value, side, span, context)?);
                     }
-                    let domain = self.upper_bound(over, scope)?;
-                    let variable = self.variable("", &domain, over.span, scope)?;
-                    let member = variable.member.clone();
-                    let whole = value.clone();
-                    let (a, b) = if from_left { (member, whole) } else { (whole, member) };
-                    let row = self.relational(Binary::Join, a, b, span, scope)?;
-                    let demands = [self.multiplicity(*quantity, row.term), self.conforms(row, other, span, scope)?];
-                    let demands = self.terms.and(demands);
-                    parts.push(self.for_all(&[variable], demands));
                 }
             }
             _ => {}
         }
         Ok(self.terms.and(parts))
     }
+
+    /// For each tuple on one side of an arrow, what `value` pairs it with meets the other side.
+    fn each_row_conforms<'a>(
+        &mut self,
+        value: &Typed,
+        side: ArrowSide<'a>,
+        span: Span,
+        context: &mut Context<'a>,
+    ) -> Resolved<TermId> {
+        let mut tuples = self.upper_bound(side.tuples, context)?;
+        let mut row = value.clone();
+        let mut variables = Vec::new();
+        // Each column but the last gets a variable over its whole sort, and is joined away.
+        loop {
+            let domain = match (&tuples.columns[..], side.end) {
+                ([_], _) => tuples.clone(),
+                ([Sort::Int, ..], End::Left) | ([.., Sort::Int], End::Right) => {
+                    Typed::new(self.terms.base(Base::Int), &[Sort::Int])
+                }
+                _ => Typed::new(self.terms.base(Base::Block), &[Sort::Block]),
+            };
+            let variable = self.variable("", &domain, side.tuples.span, context)?;
+            let member = variable.member.clone();
+            variables.push(variable);
+            let mut join = |relation: Typed| match side.end {
+                End::Left => self.relational(Binary::Join, member.clone(), relation, span, context),
+                End::Right => self.relational(Binary::Join, relation, member.clone(), span, context),
+            };
+            row = join(row)?;
+            if tuples.columns.len() == 1 {
+                break;
+            }
+            tuples = join(tuples)?;
+        }
+        let demands = [self.multiplicity(side.quantity, row.term), self.conforms(row, side.rest, span, context)?];
+        let demands = self.terms.and(demands);
+        Ok(self.for_all(&variables, demands))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum End {
+    Left,
+    Right,
+}
+
+/// One operand of `A m -> n B`, with what is demanded of the other for each of its tuples.
+struct ArrowSide<'a> {
+    end: End,
+    tuples: &'a Expr,
+    rest: &'a Expr,
+    quantity: Quantity,
 }
 
 fn has_multiplicity(bound: &Expr) -> bool {

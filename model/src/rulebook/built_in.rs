@@ -4,7 +4,7 @@ use crate::Source;
 
 /// How a shipped module relates to the specification.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum Lineage {
     /// Definitions for rule sets to open. Has no `Valid`.
     Library,
     Default,
@@ -23,13 +23,18 @@ pub struct BuiltIn {
     pub name: &'static str,
     /// What `open` calls it.
     pub module: &'static str,
-    pub standing: Standing,
+    pub lineage: Lineage,
     pub text: &'static str,
 }
 
 impl BuiltIn {
+    /// The shipped module that `open` calls by this name.
+    pub(crate) fn module_named(module: &str) -> Option<&'static BuiltIn> {
+        BUILT_IN.iter().find(|shipped| shipped.module == module)
+    }
+
     pub fn is_rule_set(&self) -> bool {
-        self.standing != Standing::Library
+        self.lineage != Lineage::Library
     }
 
     pub fn source(&self) -> Source {
@@ -38,11 +43,11 @@ impl BuiltIn {
 }
 
 macro_rules! shipped {
-    ($($standing:ident $name:literal $module:literal,)*) => {
+    ($($lineage:ident $name:literal $module:literal,)*) => {
         &[$(BuiltIn {
             name: $name,
             module: $module,
-            standing: Standing::$standing,
+            lineage: Lineage::$lineage,
             text: include_str!(concat!("../../rules/", $module, ".als")),
         }),*]
     };
@@ -64,7 +69,6 @@ pub const BUILT_IN: &[BuiltIn] = shipped! {
     Plausible "back-edges-by-label" "back_edges_by_label",
     Plausible "enclosing-merges-only" "enclosing_merges_only",
     Plausible "conditional-fall-through" "conditional_fall_through",
-    Plausible "fall-through-by-edge" "fall_through_by_edge",
     Plausible "switch-may-leave-loop" "switch_may_leave_loop",
     Plausible "kernel-merges-bind" "kernel_merges_bind",
     Implausible "exits-every-construct" "exits_every_construct",
@@ -74,6 +78,7 @@ pub const BUILT_IN: &[BuiltIn] = shipped! {
     History "order-merge-counts" "order_merge_counts",
     History "order-same-or-next" "order_same_or_next",
     History "order-runs" "order_runs",
+    History "fall-through-by-edge" "fall_through_by_edge",
     History "spirv-1.5" "spirv_1_5",
     Validator "spirv-val" "spirv_val",
 };

@@ -1,152 +1,171 @@
 //! Gives each operator its type and its term.
 
-use super::Rulebook;
-use super::scope::{Columns, Scope, Sort, Typed};
-use crate::SourceError;
+use super::book::Rulebook;
+use super::context::Context;
+use super::types::{Columns, Resolved, Sort, Typed};
 use crate::logic::{Base, Binary, MAX_ARITY, Op, TermId, Unary};
 use crate::syntax::ast::{Comparison, Expr, ExprKind, Infix, Quantity, Span};
 
 /// Bounds the recursion of everything that walks a term.
 const MAX_DEPTH: usize = 500;
 const MAX_TERMS: usize = 1_000_000;
+/// Bounds the time that one binding of the variables can cost, where calls double the text at each level.
+const MAX_UNSHARED_SIZE: u32 = 100_000;
 
-pub type Resolved<T = Typed> = Result<T, SourceError>;
+const MISPLACED_MULTIPLICITY: &str = "this multiplicity belongs in a declaration, or to the right of `in`";
 
 impl Rulebook {
-    pub(super) fn resolve<'a>(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Resolved {
+    pub(super) fn resolve<'a>(&mut self, expr: &'a Expr, context: &mut Context<'a>) -> Resolved {
         let too_deep = "with its calls expanded, this is nested more than 500 deep";
         if self.depth > MAX_DEPTH {
-            return scope.fail(expr.span, too_deep);
+            return context.fail(expr.span, too_deep);
         }
-        let outer_locals = scope.locals.len();
+        let outer_locals = context.locals.len();
         self.depth += 1;
-        let resolved = self.resolve_kind(expr, scope);
+        let resolved = self.resolve_kind(expr, context);
         self.depth -= 1;
-        scope.locals.truncate(outer_locals);
+        context.locals.truncate(outer_locals);
         match resolved? {
-            typed if self.terms[typed.term].depth as usize > MAX_DEPTH => scope.fail(expr.span, too_deep),
-            typed if typed.columns.len() > MAX_ARITY => scope.fail(expr.span, "a relation can have 4 columns at most"),
+            typed if self.terms[typed.term].depth as usize > MAX_DEPTH => context.fail(expr.span, too_deep),
+            typed if typed.columns.len() > MAX_ARITY => {
+                context.fail(expr.span, "a relation can have 4 columns at most")
+            }
+            typed if self.terms[typed.term].unshared_size > MAX_UNSHARED_SIZE => {
+                context.fail(expr.span, "with its calls expanded, this has more than 100,000 parts")
+            }
             _ if self.terms.count() > MAX_TERMS => {
-                scope.fail(expr.span, "with their calls expanded, the rules exceed a million terms")
+                context.fail(expr.span, "with their calls expanded, the rules exceed a million terms")
             }
             typed => Ok(typed),
         }
     }
 
-    pub(super) fn resolve_formula<'a>(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Resolved<TermId> {
-        match self.resolve(expr, scope)? {
+    pub(super) fn resolve_formula<'a>(&mut self, expr: &'a Expr, context: &mut Context<'a>) -> Resolved<TermId> {
+        match self.resolve(expr, context)? {
             typed if typed.columns.is_empty() => Ok(typed.term),
-            typed => scope.fail(expr.span, format!("expected a formula, found {typed}")),
+            typed => context.fail(expr.span, format!("expected a formula, found {typed}")),
         }
     }
 
-    pub(super) fn resolve_relation<'a>(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Resolved {
-        match self.resolve(expr, scope)? {
-            typed if typed.columns.is_empty() => scope.fail(expr.span, "expected a set or a relation, found a formula"),
+    pub(super) fn resolve_relation<'a>(&mut self, expr: &'a Expr, context: &mut Context<'a>) -> Resolved {
+        match self.resolve(expr, context)? {
+            typed if typed.columns.is_empty() => {
+                context.fail(expr.span, "expected a set or a relation, found a formula")
+            }
             typed => Ok(typed),
         }
     }
 
-    fn resolve_kind<'a>(&mut self, expr: &'a Expr, scope: &mut Scope<'a>) -> Resolved {
-        let formula = match &expr.kind {
+    fn resolve_kind<'a>(&mut self, expr: &'a Expr, context: &mut Context<'a>) -> Resolved {
+        match &expr.kind {
             ExprKind::Name(_) | ExprKind::Apply(..) | ExprKind::Infix(Infix::Relational(Binary::Join), ..) => {
-                return self.application(expr, scope);
+                self.application(expr, context)
             }
-            ExprKind::WholeField(name) => {
-                return self
-                    .vocabulary(name)
-                    .map_or_else(|| scope.fail(expr.span, format!("`{name}` is not a field")), Ok);
-            }
-            &ExprKind::Number(value) => return Ok(Typed::new(self.terms.add(Op::Number(value)), &[Sort::Int])),
+            ExprKind::WholeField(name) => match self.vocabulary(name) {
+                Some(field) => Ok(field),
+                None => context.fail(expr.span, format!("`{name}` is not a field")),
+            },
+            &ExprKind::Number(value) => Ok(Typed::new(self.terms.add(Op::Number(value)), &[Sort::Int])),
             ExprKind::Prefix(op, inner) => {
-                let inner = self.resolve_relation(inner, scope)?;
-                return self.unary(*op, inner, expr.span, scope);
+                let inner = self.resolve_relation(inner, context)?;
+                self.unary(*op, inner, expr.span, context)
             }
             ExprKind::ReflexiveClosure(inner) => {
-                let inner = self.resolve_relation(inner, scope)?;
-                let closure = self.unary(Unary::Closure, inner, expr.span, scope)?;
+                let inner = self.resolve_relation(inner, context)?;
+                let closure = self.unary(Unary::Closure, inner, expr.span, context)?;
                 let iden = Typed::new(self.terms.base(Base::Iden), &[Sort::Block; 2]);
-                return self.relational(Binary::Union, closure, iden, expr.span, scope);
+                self.relational(Binary::Union, closure, iden, expr.span, context)
             }
-            ExprKind::Infix(Infix::Relational(op), left, right) => {
-                let left = self.resolve_relation(left, scope)?;
-                let right = self.resolve_relation(right, scope)?;
-                return self.relational(*op, left, right, expr.span, scope);
-            }
-            ExprKind::Infix(Infix::Arrow(Quantity::Set, Quantity::Set), left, right) => {
-                let left = self.resolve_relation(left, scope)?;
-                let right = self.resolve_relation(right, scope)?;
-                return self.relational(Binary::Product, left, right, expr.span, scope);
-            }
-            ExprKind::Infix(Infix::Arrow(..), ..)
-            | ExprKind::Multiplicity(Quantity::Set | Quantity::Seq | Quantity::All, _) => {
-                return scope.fail(expr.span, "this multiplicity belongs in a declaration, or to the right of `in`");
-            }
-            ExprKind::IfElse(parts) => return self.if_else(parts, expr.span, scope),
+            ExprKind::Infix(infix, left, right) => self.infix(*infix, [left, right], expr.span, context),
+            ExprKind::IfElse(parts) => self.if_else(parts, expr.span, context),
             ExprKind::Let(bindings, body) => {
-                self.bind_lets(bindings, scope)?;
-                return self.resolve(body, scope);
+                self.bind_lets(bindings, context)?;
+                self.resolve(body, context)
             }
             ExprKind::Comprehension(decls, body) => {
-                let variables = self.declare(decls, scope)?;
-                let condition = self.resolve_formula(body, scope)?;
-                return Ok(self.comprehension(&variables, condition));
+                let variables = self.declare(decls, context)?;
+                let condition = self.resolve_formula(body, context)?;
+                Ok(self.comprehension(&variables, condition))
             }
-            ExprKind::Block(parts) if parts.len() == 1 => return self.resolve(&parts[0], scope),
+            ExprKind::Block(parts) if parts.len() == 1 => self.resolve(&parts[0], context),
             ExprKind::Block(parts) => {
-                let parts = parts.iter().map(|part| self.resolve_formula(part, scope)).collect::<Resolved<Vec<_>>>()?;
-                self.terms.and(parts)
+                let parts = parts.iter().map(|part| self.resolve_formula(part, context));
+                let parts = parts.collect::<Resolved<Vec<_>>>()?;
+                Ok(Typed::formula(self.terms.and(parts)))
             }
             ExprKind::Not(inner) => {
-                let inner = self.resolve_formula(inner, scope)?;
-                self.terms.not(inner)
+                let inner = self.resolve_formula(inner, context)?;
+                Ok(Typed::formula(self.terms.not(inner)))
+            }
+            ExprKind::Multiplicity(Quantity::Set | Quantity::Seq | Quantity::All, _) => {
+                context.fail(expr.span, MISPLACED_MULTIPLICITY)
             }
             ExprKind::Multiplicity(quantity, inner) => {
-                let inner = self.resolve_relation(inner, scope)?;
-                self.multiplicity(*quantity, inner.term)
-            }
-            ExprKind::Infix(Infix::Compare(Comparison::In), left, right) => {
-                let left = self.resolve_relation(left, scope)?;
-                self.conforms(left, right, expr.span, scope)?
-            }
-            ExprKind::Infix(Infix::Compare(comparison), left, right) => {
-                let left = self.resolve_relation(left, scope)?;
-                let right = self.resolve_relation(right, scope)?;
-                self.compare(*comparison, left, right, expr.span, scope)?
-            }
-            ExprKind::Infix(connective, left, right) => {
-                let left = self.resolve_formula(left, scope)?;
-                let right = self.resolve_formula(right, scope)?;
-                match connective {
-                    Infix::Or => self.terms.or([left, right]),
-                    Infix::Implies => self.terms.implies(left, right),
-                    Infix::Iff => {
-                        let both_ways = [self.terms.implies(left, right), self.terms.implies(right, left)];
-                        self.terms.and(both_ways)
-                    }
-                    _ => self.terms.and([left, right]),
-                }
+                let inner = self.resolve_relation(inner, context)?;
+                Ok(Typed::formula(self.multiplicity(*quantity, inner.term)))
             }
             ExprKind::Quantified(quantity, decls, body) => {
-                let variables = self.declare(decls, scope)?;
-                let body = self.resolve_formula(body, scope)?;
-                self.quantified(*quantity, &variables, body, expr.span, scope)?
+                let variables = self.declare(decls, context)?;
+                let body = self.resolve_formula(body, context)?;
+                self.quantified(*quantity, &variables, body, expr.span, context).map(Typed::formula)
+            }
+        }
+    }
+
+    fn infix<'a>(
+        &mut self,
+        infix: Infix,
+        [left, right]: [&'a Expr; 2],
+        span: Span,
+        context: &mut Context<'a>,
+    ) -> Resolved {
+        let op = match infix {
+            Infix::Relational(op) => op,
+            Infix::Arrow(Quantity::Set, Quantity::Set) => Binary::Product,
+            Infix::Arrow(..) => return context.fail(span, MISPLACED_MULTIPLICITY),
+            Infix::Compare(Comparison::In) => {
+                let left = self.resolve_relation(left, context)?;
+                return self.conforms(left, right, span, context).map(Typed::formula);
+            }
+            Infix::Compare(comparison) => {
+                let left = self.resolve_relation(left, context)?;
+                let right = self.resolve_relation(right, context)?;
+                return self.compare(comparison, left, right, span, context).map(Typed::formula);
+            }
+            Infix::Or | Infix::Implies | Infix::Iff | Infix::And => {
+                let left = self.resolve_formula(left, context)?;
+                let right = self.resolve_formula(right, context)?;
+                return Ok(Typed::formula(self.connect(infix, left, right)));
             }
         };
-        Ok(Typed::formula(formula))
+        let left = self.resolve_relation(left, context)?;
+        let right = self.resolve_relation(right, context)?;
+        self.relational(op, left, right, span, context)
+    }
+
+    fn connect(&mut self, connective: Infix, left: TermId, right: TermId) -> TermId {
+        match connective {
+            Infix::Or => self.terms.or([left, right]),
+            Infix::Implies => self.terms.implies(left, right),
+            Infix::Iff => {
+                let both_ways = [self.terms.implies(left, right), self.terms.implies(right, left)];
+                self.terms.and(both_ways)
+            }
+            _ => self.terms.and([left, right]),
+        }
     }
 
     fn if_else<'a>(
         &mut self,
         [condition, then, otherwise]: &'a [Expr; 3],
         span: Span,
-        scope: &mut Scope<'a>,
+        context: &mut Context<'a>,
     ) -> Resolved {
-        let condition = self.resolve_formula(condition, scope)?;
-        let then = self.resolve(then, scope)?;
-        let otherwise = self.resolve(otherwise, scope)?;
+        let condition = self.resolve_formula(condition, context)?;
+        let then = self.resolve(then, context)?;
+        let otherwise = self.resolve(otherwise, context)?;
         let Some(columns) = then.fits(&otherwise.columns) else {
-            return scope.fail(span, format!("one arm is {then} and the other {otherwise}"));
+            return context.fail(span, format!("one arm is {then} and the other {otherwise}"));
         };
         let term = if columns.is_empty() {
             let arms = [self.terms.implies(condition, then.term), self.terms.or([condition, otherwise.term])];
@@ -179,14 +198,14 @@ impl Rulebook {
         left: Typed,
         right: Typed,
         span: Span,
-        scope: &Scope,
+        context: &Context,
     ) -> Resolved<TermId> {
         let numeric = !matches!(comparison, Comparison::In | Comparison::Equal);
         if left.fits(&right.columns).is_none()
             || numeric && left.fits(&[Sort::Int]).and(right.fits(&[Sort::Int])).is_none()
         {
             let needs = if numeric { "integers" } else { "the same type" };
-            return scope.fail(span, format!("cannot compare {left} with {right}: both sides must be {needs}"));
+            return context.fail(span, format!("cannot compare {left} with {right}: both sides must be {needs}"));
         }
         let left = left.term;
         let right = right.term;
@@ -204,7 +223,7 @@ impl Rulebook {
         })
     }
 
-    pub(super) fn unary(&mut self, op: Unary, inner: Typed, span: Span, scope: &Scope) -> Resolved {
+    pub(super) fn unary(&mut self, op: Unary, inner: Typed, span: Span, context: &Context) -> Resolved {
         let columns = match (op, &inner.columns[..]) {
             (_, []) => Err("a set or a relation"),
             (Unary::Count, _) => Ok(Columns::from_slice(&[Sort::Int])),
@@ -217,11 +236,18 @@ impl Rulebook {
         };
         match columns {
             Ok(columns) => Ok(Typed { term: self.terms.add(Op::Unary(op, inner.term)), columns }),
-            Err(needed) => scope.fail(span, format!("expected {needed} here, found {inner}")),
+            Err(needed) => context.fail(span, format!("expected {needed} here, found {inner}")),
         }
     }
 
-    pub(super) fn relational(&mut self, op: Binary, left: Typed, right: Typed, span: Span, scope: &Scope) -> Resolved {
+    pub(super) fn relational(
+        &mut self,
+        op: Binary,
+        left: Typed,
+        right: Typed,
+        span: Span,
+        context: &Context,
+    ) -> Resolved {
         let meet = |a: &Sort, b: &Sort| a.unify(*b).is_some();
         let concat = |a: &[Sort], b: &[Sort]| a.iter().chain(b).copied().collect::<Columns>();
         let columns = match (op, &left.columns[..], &right.columns[..]) {
@@ -246,7 +272,7 @@ impl Rulebook {
                 Binary::DomainRestriction | Binary::RangeRestriction => "restrict",
                 Binary::Add | Binary::Subtract => "do arithmetic on",
             };
-            return scope.fail(span, format!("cannot {verb} {left} and {right}"));
+            return context.fail(span, format!("cannot {verb} {left} and {right}"));
         };
         let term = match op {
             Binary::Join if left.columns.len() == 1 => self.terms.image(left.term, right.term),

@@ -64,6 +64,25 @@ pub struct Expr {
     pub span: Span,
 }
 
+impl Expr {
+    pub fn name(name: &str, span: Span) -> Expr {
+        Expr { kind: ExprKind::Name(name.into()), span }
+    }
+
+    /// Splits an application into its head and all of its arguments: `a.f[b][c]` is `f` with a, b and c.
+    pub fn head_and_arguments(&self) -> (&Expr, Vec<&Expr>) {
+        match &self.kind {
+            ExprKind::Apply(head, arguments) => {
+                let (head, mut all) = head.head_and_arguments();
+                all.extend(arguments);
+                (head, all)
+            }
+            ExprKind::Infix(Infix::Relational(Binary::Join), receiver, head) => (head, vec![receiver]),
+            _ => (self, Vec::new()),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum ExprKind {
     Name(Box<str>),
@@ -146,7 +165,7 @@ pub struct Bound {
 }
 
 #[derive(Clone, Debug)]
-pub struct Command {
+pub struct CommandParagraph {
     pub is_check: bool,
     pub label: Option<Name>,
     /// A block, or the name of a predicate or assertion.
@@ -162,5 +181,5 @@ pub enum Paragraph {
     Sig(Sig),
     Fact(Fact),
     Definition(Definition),
-    Command(Command),
+    Command(CommandParagraph),
 }

@@ -4,7 +4,7 @@ use winnow::combinator::{fail, repeat, separated, separated_pair, terminated};
 use winnow::prelude::*;
 
 use super::ast::{Comparison, Decl, Expr, ExprKind, Infix, Quantity, Span};
-use super::tokens::{Input, Parsed, eat, fixed, is_name, must, name, next, number, refuse, upcoming};
+use super::tokens::{Parsed, Tokens, eat, fixed, is_name, must, name, next, number, refuse, upcoming};
 use crate::logic::{Binary, Unary};
 
 const MAX_DEPTH: usize = 200;
@@ -25,32 +25,34 @@ enum Level {
     Sum,
     Count,
     Intersection,
+    /// Binds like `Arrow` to its left, and lets another arrow follow.
+    BeforeArrow,
     Arrow,
     DomainRestriction,
     RangeRestriction,
     Join,
 }
 
-pub fn expression(input: &mut Input) -> Parsed<Expr> {
+pub fn expression(input: &mut Tokens) -> Parsed<Expr> {
     tighter_than(Level::Any, input)
 }
 
-pub fn required(input: &mut Input) -> Parsed<Expr> {
+pub fn required(input: &mut Tokens) -> Parsed<Expr> {
     operand(Level::Any, input)
 }
 
-fn operand(level: Level, input: &mut Input) -> Parsed<Expr> {
+fn operand(level: Level, input: &mut Tokens) -> Parsed<Expr> {
     must("expected an expression", |input| tighter_than(level, input))(input)
 }
 
-fn tighter_than(level: Level, input: &mut Input) -> Parsed<Expr> {
+fn tighter_than(level: Level, input: &mut Tokens) -> Parsed<Expr> {
     let outer_depth = input.state.depth;
     let parsed = descend(input).and_then(|()| primary(input)).and_then(|first| operators(first, level, input));
     input.state.depth = outer_depth;
     parsed
 }
 
-fn descend(input: &mut Input) -> Parsed<()> {
+fn descend(input: &mut Tokens) -> Parsed<()> {
     input.state.depth += 1;
     if input.state.depth > MAX_DEPTH {
         refuse(input, "expected at most 200 levels of operators and brackets")
@@ -59,7 +61,7 @@ fn descend(input: &mut Input) -> Parsed<()> {
     }
 }
 
-fn operators(mut left: Expr, level: Level, input: &mut Input) -> Parsed<Expr> {
+fn operators(mut left: Expr, level: Level, input: &mut Tokens) -> Parsed<Expr> {
     loop {
         let start = left.span;
         if level < Level::Join && eat(input, "[") {
@@ -76,7 +78,12 @@ fn operators(mut left: Expr, level: Level, input: &mut Input) -> Parsed<Expr> {
         };
         input.input = &input.input[tokens + usize::from(negated)..];
         descend(input)?;
-        let right_level = if infix == Infix::Implies { Level::BeforeImplies } else { own_level };
+        // These two associate to the right, and all others to the left.
+        let right_level = match infix {
+            Infix::Implies => Level::BeforeImplies,
+            Infix::Arrow(..) => Level::BeforeArrow,
+            _ => own_level,
+        };
         let right = operand(right_level, input)?;
         left = if infix == Infix::Implies && eat(input, "else") {
             let otherwise = operand(right_level, input)?;
@@ -91,7 +98,7 @@ fn operators(mut left: Expr, level: Level, input: &mut Input) -> Parsed<Expr> {
 }
 
 /// The operator that starts `at` tokens ahead, its level, and how many tokens it takes.
-fn infix(input: &Input, at: usize) -> Option<(Infix, Level, usize)> {
+fn infix(input: &Tokens, at: usize) -> Option<(Infix, Level, usize)> {
     let relational = |op, level| (Infix::Relational(op), level, 1);
     let side =
         |text| quantity(text).filter(|q| matches!(q, Quantity::Some | Quantity::One | Quantity::Lone | Quantity::Set));
@@ -144,18 +151,18 @@ pub fn quantity(text: &str) -> Option<Quantity> {
 }
 
 /// Whether `disj` or `a, b:` starts `ahead` tokens on.
-fn declaration_follows(input: &Input, mut ahead: usize) -> bool {
+fn declaration_follows(input: &Tokens, mut ahead: usize) -> bool {
     while is_name(input, ahead) && upcoming(input, ahead + 1) == "," {
         ahead += 2;
     }
     upcoming(input, ahead) == "disj" || is_name(input, ahead) && upcoming(input, ahead + 1) == ":"
 }
 
-fn primary(input: &mut Input) -> Parsed<Expr> {
+fn primary(input: &mut Tokens) -> Parsed<Expr> {
     if is_name(input, 0) {
         return name.map(|name| Expr { kind: ExprKind::Name(name.text), span: name.span }).parse_next(input);
     }
-    let prefix = |input: &mut Input, level, wrap: &dyn Fn(Box<Expr>) -> ExprKind| {
+    let prefix = |input: &mut Tokens, level, wrap: &dyn Fn(Box<Expr>) -> ExprKind| {
         let start = next(input)?.span;
         let inner = operand(level, input)?;
         Ok(Expr { span: start.to(inner.span), kind: wrap(inner.into()) })
@@ -202,22 +209,22 @@ fn primary(input: &mut Input) -> Parsed<Expr> {
 }
 
 /// `{ formulas }`
-pub fn block(input: &mut Input) -> Parsed<Expr> {
+pub fn block(input: &mut Tokens) -> Parsed<Expr> {
     (fixed("{"), repeat(0.., expression), must("expected a formula or `}`", fixed("}")))
         .map(|(start, formulas, end)| Expr { kind: ExprKind::Block(formulas), span: start.to(end) })
         .parse_next(input)
 }
 
 /// What follows the declarations of a binder: `| expression` or a block.
-fn body(input: &mut Input) -> Parsed<Expr> {
+fn body(input: &mut Tokens) -> Parsed<Expr> {
     if eat(input, "|") { required(input) } else { must("expected `|` or `{`", block)(input) }
 }
 
-fn decls(input: &mut Input) -> Parsed<Vec<Decl>> {
+fn decls(input: &mut Tokens) -> Parsed<Vec<Decl>> {
     separated(1.., must("expected a declaration such as `b: Block`", decl), fixed(",")).parse_next(input)
 }
 
-pub fn decl(input: &mut Input) -> Parsed<Decl> {
+pub fn decl(input: &mut Tokens) -> Parsed<Decl> {
     if !declaration_follows(input, 0) {
         return fail(input);
     }
@@ -227,7 +234,7 @@ pub fn decl(input: &mut Input) -> Parsed<Decl> {
     // A multiplicity here belongs to the declaration: `a: one Block, b: …` is no quantifier.
     let bound = match quantity(upcoming(input, 0)) {
         Some(quantity) => {
-            let (start, inner) = (next, |input: &mut Input| operand(Level::Multiplicity, input)).parse_next(input)?;
+            let (start, inner) = (next, |input: &mut Tokens| operand(Level::Multiplicity, input)).parse_next(input)?;
             Expr { span: start.span.to(inner.span), kind: ExprKind::Multiplicity(quantity, inner.into()) }
         }
         None => required(input)?,

@@ -35,7 +35,7 @@ pub const OUTSIDE_SUBSET: [&str; 21] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Name,
     Number,
     /// A keyword or a sign.
@@ -46,7 +46,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     pub span: Span,
     /// The `/** … */` comment just before.
@@ -67,36 +67,36 @@ pub fn tokens(source: &Source) -> Result<Vec<Token<'_>>, SourceError> {
         };
         let span = Span { start, end: start + text.len() };
         match kind {
-            Kind::Blank => {}
-            Kind::Doc => doc = Some(span),
+            TokenKind::Blank => {}
+            TokenKind::Doc => doc = Some(span),
             _ => tokens.push(Token { kind, text, span, doc: doc.take() }),
         }
     }
     Ok(tokens)
 }
 
-fn token(input: &mut &str) -> Result<Kind, EmptyError> {
+fn token(input: &mut &str) -> Result<TokenKind, EmptyError> {
     dispatch! { peek(any);
-        c if char::is_whitespace(c) => take_while(1.., char::is_whitespace).value(Kind::Blank),
+        c if char::is_whitespace(c) => take_while(1.., char::is_whitespace).value(TokenKind::Blank),
         c if char::is_alphabetic(c) => word,
-        '0'..='9' => digit1.value(Kind::Number),
-        '/' => alt((("//", till_line_ending).value(Kind::Blank), block_comment)),
-        '-' => alt((("--", till_line_ending).value(Kind::Blank), ('-', opt('>')).value(Kind::Fixed))),
-        '<' => alt(("<=>", "<=", "<:", "<<", "<")).value(Kind::Fixed),
-        '=' | '>' | ':' => alt(("=>", "=<", ">=", ">>", ":>", "=", ">", ":")).value(Kind::Fixed),
-        '&' | '|' | '+' => alt(("&&", "||", "++", "&", "|", "+")).value(Kind::Fixed),
-        _ => one_of(|c| "()[]{},.~^*#!@';".contains(c)).value(Kind::Fixed),
+        '0'..='9' => digit1.value(TokenKind::Number),
+        '/' => alt((("//", till_line_ending).value(TokenKind::Blank), block_comment)),
+        '-' => alt((("--", till_line_ending).value(TokenKind::Blank), ('-', opt('>')).value(TokenKind::Fixed))),
+        '<' => alt(("<=>", "<=", "<:", "<<", "<")).value(TokenKind::Fixed),
+        '=' | '>' | ':' => alt(("=>", "=<", ">=", ">>", ":>", "=", ">", ":")).value(TokenKind::Fixed),
+        '&' | '|' | '+' => alt(("&&", "||", "++", "&", "|", "+")).value(TokenKind::Fixed),
+        _ => one_of(|c| "()[]{},.~^*#!@';".contains(c)).value(TokenKind::Fixed),
     }
     .parse_next(input)
 }
 
-fn block_comment(input: &mut &str) -> Result<Kind, EmptyError> {
+fn block_comment(input: &mut &str) -> Result<TokenKind, EmptyError> {
     let (_, inside, _) = ("/*", take_until(0.., "*/"), "*/").parse_next(input)?;
-    Ok(if inside.starts_with('*') { Kind::Doc } else { Kind::Blank })
+    Ok(if inside.starts_with('*') { TokenKind::Doc } else { TokenKind::Blank })
 }
 
 /// A keyword, or a name with any `module/` in front.
-fn word(input: &mut &str) -> Result<Kind, EmptyError> {
+fn word(input: &mut &str) -> Result<TokenKind, EmptyError> {
     let part = || take_while(1.., |c: char| c.is_alphanumeric() || c == '_' || c == '"');
     let mut text = part().parse_next(input)?;
     while opt(('/', part())).parse_next(input)?.is_some() {
@@ -108,5 +108,5 @@ fn word(input: &mut &str) -> Result<Kind, EmptyError> {
         | "extends" | "fact" | "for" | "fun" | "iff" | "implies" | "in" | "let" | "lone" | "module" | "no" | "not"
         | "one" | "open" | "or" | "pred" | "private" | "run" | "seq" | "set" | "sig" | "some"
     ) || OUTSIDE_SUBSET.contains(&text);
-    Ok(if reserved { Kind::Fixed } else { Kind::Name })
+    Ok(if reserved { TokenKind::Fixed } else { TokenKind::Name })
 }

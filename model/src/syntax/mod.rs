@@ -10,7 +10,7 @@ use winnow::combinator::{cut_err, eof, repeat, terminated};
 use winnow::prelude::*;
 
 use crate::{Source, SourceError};
-use tokens::{Input, Parsed};
+use tokens::{Parsed, Tokens};
 
 pub fn parse_module(source: &Source) -> Result<Vec<ast::Paragraph>, SourceError> {
     let expected = "expected `module`, `open`, `sig`, `fact`, `pred`, `fun`, `let`, `assert`, `run` or `check`";
@@ -24,9 +24,21 @@ pub fn parse_formulas(source: &Source) -> Result<Vec<ast::Expr>, SourceError> {
     })
 }
 
-fn parse<T>(source: &Source, otherwise: &'static str, parser: fn(&mut Input) -> Parsed<T>) -> Result<T, SourceError> {
+/// Whether two texts differ at most in their comments and white space.
+pub fn has_same_tokens(a: &str, b: &str) -> bool {
+    if a == b {
+        return true;
+    }
+    let sources = [a, b].map(|text| Source::new("", text));
+    match sources.each_ref().map(lexer::tokens) {
+        [Ok(a), Ok(b)] => a.iter().map(|token| token.text).eq(b.iter().map(|token| token.text)),
+        _ => false,
+    }
+}
+
+fn parse<T>(source: &Source, otherwise: &'static str, parser: fn(&mut Tokens) -> Parsed<T>) -> Result<T, SourceError> {
     let tokens = lexer::tokens(source)?;
-    let mut input = Input { input: &tokens, state: tokens::State::default() };
+    let mut input = Tokens { input: &tokens, state: tokens::Nesting::default() };
     terminated(parser, cut_err(eof).context(otherwise)).parse_next(&mut input).map_err(|error| {
         let error = error.into_inner().unwrap_or_default();
         let message = error.context().next().unwrap_or(&otherwise);

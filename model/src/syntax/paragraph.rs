@@ -4,17 +4,17 @@ use winnow::combinator::{alt, fail, opt, preceded, separated, terminated};
 use winnow::prelude::*;
 
 use super::ast::{
-    Bound, Command, Decl, Definition, DefinitionKind, Expr, ExprKind, Fact, Infix, Name, Paragraph, Parent, Quantity,
-    Sig,
+    Bound, CommandParagraph, Decl, Definition, DefinitionKind, Expr, ExprKind, Fact, Infix, Name, Paragraph, Parent,
+    Quantity, Sig,
 };
 use super::expression::{block, decl, quantity, required};
-use super::tokens::{Input, Parsed, eat, fixed, is_name, must, name, next, number, refuse, upcoming};
+use super::tokens::{Parsed, Tokens, eat, fixed, is_name, must, name, next, number, refuse, upcoming};
 use crate::logic::Binary;
 
-pub fn paragraph(input: &mut Input) -> Parsed<Paragraph> {
+pub fn paragraph(input: &mut Tokens) -> Parsed<Paragraph> {
     let Some(&first) = input.input.first() else { return fail(input) };
     eat(input, "private");
-    let define = |input: &mut Input, kind| {
+    let define = |input: &mut Tokens, kind| {
         let (name, parameters, body) = definition(input, kind)?;
         Ok(Paragraph::Definition(Definition {
             kind,
@@ -42,24 +42,24 @@ pub fn paragraph(input: &mut Input) -> Parsed<Paragraph> {
     }
 }
 
-fn required_name(input: &mut Input) -> Parsed<Name> {
+fn required_name(input: &mut Tokens) -> Parsed<Name> {
     must("expected a name", name)(input)
 }
 
-fn required_block(input: &mut Input) -> Parsed<Expr> {
+fn required_block(input: &mut Tokens) -> Parsed<Expr> {
     must("expected `{`", block)(input)
 }
 
-fn module_name(input: &mut Input) -> Parsed<Name> {
+fn module_name(input: &mut Tokens) -> Parsed<Name> {
     let name = required_name(input)?;
     if upcoming(input, 0) == "[" { refuse(input, "expected a module without parameters") } else { Ok(name) }
 }
 
-fn decl_list(input: &mut Input) -> Parsed<Vec<Decl>> {
+fn decl_list(input: &mut Tokens) -> Parsed<Vec<Decl>> {
     terminated(separated(0.., decl, fixed(",")), opt(fixed(","))).parse_next(input)
 }
 
-fn sig(input: &mut Input) -> Parsed<Sig> {
+fn sig(input: &mut Tokens) -> Parsed<Sig> {
     let mut is_abstract = eat(input, "abstract");
     let quantity = opt(next.verify_map(|token| quantity(token.text))).parse_next(input)?.unwrap_or(Quantity::Set);
     is_abstract |= eat(input, "abstract");
@@ -78,7 +78,7 @@ fn sig(input: &mut Input) -> Parsed<Sig> {
 
 type Parameters = Vec<(Name, Option<Expr>)>;
 
-fn definition(input: &mut Input, kind: DefinitionKind) -> Parsed<(Name, Parameters, Expr)> {
+fn definition(input: &mut Tokens, kind: DefinitionKind) -> Parsed<(Name, Parameters, Expr)> {
     let defined = preceded(next, required_name).parse_next(input)?;
     let mut parameters = Vec::new();
     if let Some(closer) = opt(alt((fixed("[").value("]"), fixed("(").value(")")))).parse_next(input)? {
@@ -113,7 +113,7 @@ fn without(bound: Expr, name: Name) -> Expr {
     Expr { kind, span }
 }
 
-fn command(input: &mut Input) -> Parsed<Command> {
+fn command(input: &mut Tokens) -> Parsed<CommandParagraph> {
     let mut label = opt(terminated(name, fixed(":"))).parse_next(input)?;
     let keyword = next.verify(|token| matches!(token.text, "run" | "check")).parse_next(input)?;
     let body = if is_name(input, 0) && upcoming(input, 1) != "{" {
@@ -127,7 +127,7 @@ fn command(input: &mut Input) -> Parsed<Command> {
     let bounds =
         opt(preceded(fixed("for"), separated(1.., bound, alt((fixed(","), fixed("but")))))).parse_next(input)?;
     let expect = opt(preceded(fixed("expect"), must("expected 0 or 1", number))).parse_next(input)?;
-    Ok(Command {
+    Ok(CommandParagraph {
         is_check: keyword.text == "check",
         label,
         body,
@@ -136,7 +136,7 @@ fn command(input: &mut Input) -> Parsed<Command> {
     })
 }
 
-fn bound(input: &mut Input) -> Parsed<Bound> {
+fn bound(input: &mut Tokens) -> Parsed<Bound> {
     let exactly = eat(input, "exactly");
     let (count, span) = must("expected a number", number)(input)?;
     let labels_next_command = upcoming(input, 1) == ":";

@@ -1,90 +1,98 @@
 //! Paths from the entry to a return.
 
-use std::collections::VecDeque;
-
 use fastrand::Rng;
 use itertools::Itertools;
+use petgraph::algo::dijkstra;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{Bfs, Reversed, Walker};
+use rustc_hash::FxHashSet;
 use spirv_bmc_model::{BlockId, Cfg, Exit, Terminator};
 
-/// A block, and which of its labels is taken. That of the last block of a path means nothing.
-pub type Step = (BlockId, usize);
+/// A block, and which of its labels is taken. The label of the last block of a path means nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Hop {
+    pub block: BlockId,
+    pub label: usize,
+}
 
 /// The ways through a CFG some of whose blocks always take one label.
 pub struct Routes<'a> {
     cfg: &'a Cfg,
+    /// The branches that can be taken. Each return leads to one further node.
+    graph: DiGraph<(), ()>,
     /// For each block, the labels that it can take and still get to a return.
     open: Vec<Vec<usize>>,
-    /// For each block, how many branches away the nearest return is.
+    /// For each block, how far it is from the nearest return.
     distance: Vec<Option<usize>>,
 }
 
 impl<'a> Routes<'a> {
+    /// `fixed` has, for each block, the one label that it can take, or `None` if it can take any.
     pub fn new(cfg: &'a Cfg, fixed: &[Option<usize>]) -> Routes<'a> {
         let labels = |id: BlockId| {
             (0..cfg[id].labels().len()).filter(move |&label| fixed[id.index()].is_none_or(|only| only == label))
         };
-        let sources =
-            cfg.ids().flat_map(|id| labels(id).map(move |label| (cfg[id].labels()[label], id))).into_group_map();
-        let mut distance = vec![None; cfg.block_count()];
+        let end = cfg.block_count() as u32;
         let returns = cfg.ids().filter(|&id| cfg[id].terminator == Terminator::Exit(Exit::Return));
-        let mut queue: VecDeque<_> = returns.map(|id| (id, 0)).collect();
-        while let Some((id, steps)) = queue.pop_front() {
-            if distance[id.index()].is_none() {
-                distance[id.index()] = Some(steps);
-                queue.extend(sources.get(&id).into_iter().flatten().map(|&source| (source, steps + 1)));
-            }
-        }
+        // petgraph lists a node's edges last first.
+        let branches = cfg.ids().flat_map(|id| labels(id).rev().map(move |label| (id.0, cfg[id].labels()[label].0)));
+        let mut graph = DiGraph::with_capacity(cfg.block_count() + 1, 2 * cfg.block_count());
+        (0..=end).for_each(|_| _ = graph.add_node(()));
+        graph.extend_with_edges(branches.chain(returns.map(|id| (id.0, end))));
+
+        let distances = dijkstra(Reversed(&graph), end.into(), None, |_| 1);
+        let distance = cfg.ids().map(|id| distances.get(&NodeIndex::from(id.0)).copied()).collect_vec();
         let open = |id| labels(id).filter(|&label| distance[cfg[id].labels()[label].index()].is_some()).collect();
-        Routes { cfg, open: cfg.ids().map(open).collect(), distance }
+        Routes { cfg, graph, open: cfg.ids().map(open).collect(), distance }
     }
 
-    fn target(&self, (id, label): Step) -> BlockId {
-        self.cfg[id].labels()[label]
+    fn target(&self, hop: Hop) -> BlockId {
+        self.cfg[hop.block].labels()[hop.label]
     }
 
-    /// A path that takes about `wander` random steps, and then a shortest way out. `None` if there is no way out.
-    pub fn random(&self, wander: usize, random: &mut Rng) -> Option<Vec<Step>> {
-        self.distance[0].map(|_| self.finished(Vec::new(), wander, random))
+    fn open_hops(&self, block: BlockId) -> impl Iterator<Item = Hop> {
+        self.open[block.index()].iter().map(move |&label| Hop { block, label })
     }
 
-    fn finished(&self, mut path: Vec<Step>, wander: usize, random: &mut Rng) -> Vec<Step> {
+    /// A path that takes some random steps, and then a shortest way out. `None` if there is no way out.
+    pub fn random(&self, random_steps: usize, random: &mut Rng) -> Option<Vec<Hop>> {
+        self.distance[BlockId::ENTRY.index()].map(|_| self.finished(Vec::new(), random_steps, random))
+    }
+
+    fn finished(&self, mut path: Vec<Hop>, random_steps: usize, random: &mut Rng) -> Vec<Hop> {
         for taken in 0.. {
-            let at = path.last().map_or(BlockId::ENTRY, |&step| self.target(step));
-            let is_nearer = |label| self.distance[self.target((at, label)).index()] < self.distance[at.index()];
-            let choices = self.open[at.index()].iter().copied().filter(|&label| taken < wander || is_nearer(label));
-            let label = random.choice(choices.collect_vec());
-            path.push((at, label.unwrap_or(0)));
-            if label.is_none() {
+            let block = path.last().map_or(BlockId::ENTRY, |&hop| self.target(hop));
+            let is_nearer = |hop| self.distance[self.target(hop).index()] < self.distance[block.index()];
+            let choices = self.open_hops(block).filter(|&hop| taken < random_steps || is_nearer(hop));
+            let Some(hop) = random.choice(choices.collect_vec()) else {
+                path.push(Hop { block, label: 0 });
                 break;
-            }
+            };
+            path.push(hop);
         }
         path
     }
 
     /// Paths that together take every label that a path to a return can take.
-    pub fn covering(&self, wander: usize, random: &mut Rng) -> Vec<Vec<Step>> {
-        let mut came_by: Vec<Option<Step>> = vec![None; self.cfg.block_count()];
-        let mut steps = Vec::new();
-        let mut queue = VecDeque::from([BlockId::ENTRY]);
-        while let Some(id) = queue.pop_front() {
-            for step in self.open[id.index()].iter().map(|&label| (id, label)) {
-                steps.push(step);
-                let target = self.target(step);
-                if target != BlockId::ENTRY && came_by[target.index()].is_none() {
-                    came_by[target.index()] = Some(step);
-                    queue.push_back(target);
-                }
-            }
+    pub fn covering(&self, random_steps: usize, random: &mut Rng) -> Vec<Vec<Hop>> {
+        let nearest_first = Bfs::new(&self.graph, BlockId::ENTRY.0.into()).iter(&self.graph);
+        let blocks = nearest_first.map(NodeIndex::index).filter(|&node| node < self.cfg.block_count());
+        let hops = blocks.flat_map(|block| self.open_hops(BlockId::from_index(block))).collect_vec();
+        let mut came_by = vec![None; self.cfg.block_count()];
+        for &hop in &hops {
+            came_by[self.target(hop).index()].get_or_insert(hop);
         }
-        let mut paths = Vec::from_iter(self.random(wander, random));
-        let mut taken: rustc_hash::FxHashSet<Step> = paths.iter().flatten().copied().collect();
-        // Far steps first, since the way to them takes near ones.
-        for step in steps.into_iter().rev() {
-            if !taken.contains(&step) {
-                let mut path = std::iter::successors(Some(step), |(id, _)| came_by[id.index()]).collect_vec();
-                path.reverse();
-                paths.push(self.finished(path, wander, random));
-                taken.extend(&paths[paths.len() - 1]);
+
+        let mut paths = Vec::from_iter(self.random(random_steps, random));
+        let mut taken: FxHashSet<Hop> = paths.iter().flatten().copied().collect();
+        // Far hops go first, since the way to them takes near ones.
+        for hop in hops.into_iter().rev() {
+            if !taken.contains(&hop) {
+                let mut start = std::iter::successors(Some(hop), |hop| came_by[hop.block.index()]).collect_vec();
+                start.reverse();
+                let path = self.finished(start, random_steps, random);
+                taken.extend(&path);
+                paths.push(path);
             }
         }
         paths

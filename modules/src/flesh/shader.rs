@@ -4,186 +4,198 @@
 //! block writes its mark to the output there, reads the input there if it has a choice, and moves on by one.
 
 use itertools::Itertools;
-use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
+use rspirv::dr::{self, Builder};
+use rspirv::spirv::{BuiltIn, Decoration, StorageClass, Word};
 use rustc_hash::FxHashMap;
-use spirv_bmc_model::{BlockId, Cfg, Mode, Target, Terminator};
+use spirv_bmc_model::{BlockId, Cfg, Setting, Terminator, Version};
 
-use super::{INPUT_BINDING, OUTPUT_BINDING, Variant, mark};
-use crate::emit::{BOOL, EmitError, FIRST_LABEL_ID, UINT, ending, frame, label, plain};
-
-const UVEC3: Word = 10;
-const UVEC3_INPUT: Word = 11;
-const UINT_INPUT: Word = 12;
-const INVOCATION: Word = 13;
-const WORDS: Word = 14;
-const BUFFER: Word = 15;
-const BUFFER_POINTER: Word = 16;
-const WORD_POINTER: Word = 17;
-const INPUT: Word = 18;
-const OUTPUT: Word = 19;
-const CURSOR_POINTER: Word = 20;
-const CURSOR: Word = 21;
-const TRUE: Word = 22;
-const FALSE: Word = 23;
+use super::variant::Variant;
+use crate::dispatch::{INPUT_BINDING, OUTPUT_BINDING, mark};
+use crate::write::frame::{EmitError, IN_ORDER, ModuleFrame, end_block, label};
 
 /// All that is decided about a shader before it is written.
-pub struct Plan {
+pub struct ShaderPlan {
     pub cfg: Cfg,
     pub variant: Variant,
-    /// For each block: the label that it always takes, and the value that steers it to each label.
+    /// For each block, the label that it always takes.
     pub fixed: Vec<Option<usize>>,
+    /// For each block, the value that steers it to each of its labels.
     pub values: Vec<Vec<u32>>,
     /// How many words of each buffer an invocation has.
     pub stride: u32,
     pub workgroup_size: u32,
 }
 
-struct Writer {
-    module: dr::Module,
-    body: Vec<Instruction>,
-    constants: FxHashMap<u32, Word>,
-    next_id: Word,
+impl ShaderPlan {
+    pub fn module(&self, setting: Setting) -> Result<dr::Module, EmitError> {
+        let version = setting.target.version();
+        let mut frame = ModuleFrame::new(&self.cfg, setting, self.workgroup_size)?;
+        let globals = Globals::declare(&mut frame.builder, self.variant, version);
+        // Before version 1.4 an entry point lists only its inputs and outputs.
+        let interface = [globals.invocation, globals.input, globals.output];
+        let mut builder = frame.begin_main(&self.cfg, if version.minor < 4 { &interface[..1] } else { &interface });
+
+        let edges = self.cfg.iter().flat_map(|(id, block)| block.labels().iter().map(move |&target| (target, id)));
+        let mut writer = ShaderWriter {
+            plan: self,
+            globals,
+            constants: FxHashMap::default(),
+            predecessors: edges.unique().into_group_map().into_iter().collect(),
+            cursor_after: self.cfg.ids().map(|_| builder.id()).collect(),
+            cursor_variable: (!self.variant.phi).then(|| builder.id()),
+            builder,
+        };
+        self.cfg.ids().try_for_each(|id| writer.block(id)).expect(IN_ORDER);
+        writer.builder.end_function().expect(IN_ORDER);
+        Ok(writer.builder.module())
+    }
 }
 
-fn ids(ids: &[Word]) -> Vec<Operand> {
-    ids.iter().copied().map(Operand::IdRef).collect()
+/// The ids of what is declared before the function.
+struct Globals {
+    boolean: Word,
+    /// `true`, then `false`, which is the order of a conditional branch's labels.
+    truths: [Word; 2],
+    uint: Word,
+    uint_in_input: Word,
+    uint_in_buffer: Word,
+    uint_in_function: Word,
+    /// The built-in variable whose first component numbers the invocation.
+    invocation: Word,
+    input: Word,
+    output: Word,
 }
 
-impl Writer {
-    fn fresh(&mut self) -> Word {
-        self.next_id += 1;
-        self.next_id - 1
-    }
+impl Globals {
+    fn declare(builder: &mut Builder, variant: Variant, version: Version) -> Globals {
+        let boolean = builder.type_bool();
+        let truths = [builder.constant_true(boolean), builder.constant_false(boolean)];
+        let uint = builder.type_int(32, 0);
 
-    fn declare(&mut self, op: Op, of_type: Option<Word>, id: Word, operands: Vec<Operand>) {
-        self.module.types_global_values.push(Instruction::new(op, of_type, Some(id), operands));
-    }
+        let uvec3 = builder.type_vector(uint, 3);
+        let uvec3_in_input = builder.type_pointer(None, StorageClass::Input, uvec3);
+        let invocation = builder.variable(uvec3_in_input, None, StorageClass::Input, None);
+        // A compiler can tell that the workgroup's number is uniform.
+        let built_in = if variant.many { BuiltIn::GlobalInvocationId } else { BuiltIn::WorkgroupId };
+        builder.decorate(invocation, Decoration::BuiltIn, [built_in.into()]);
 
-    fn decorate(&mut self, id: Word, decoration: Decoration, value: Option<Operand>) {
-        let operands = [Operand::IdRef(id), decoration.into()].into_iter().chain(value);
-        self.module.annotations.push(plain(Op::Decorate, operands.collect()));
-    }
-
-    fn constant(&mut self, value: u32) -> Word {
-        self.constants.get(&value).copied().unwrap_or_else(|| {
-            let id = self.fresh();
-            self.declare(Op::Constant, Some(UINT), id, vec![value.into()]);
-            self.constants.insert(value, id);
-            id
-        })
-    }
-
-    fn compute(&mut self, op: Op, of_type: Word, operands: &[Word]) -> Word {
-        let id = self.fresh();
-        self.body.push(Instruction::new(op, Some(of_type), Some(id), ids(operands)));
-        id
-    }
-
-    fn word_of(&mut self, buffer: Word, cursor: Word) -> Word {
-        let member = self.constant(0);
-        self.compute(Op::AccessChain, WORD_POINTER, &[buffer, member, cursor])
-    }
-
-    fn declare_interface(&mut self, variant: Variant, minor: u8) {
-        let (class, block) = if minor < 3 {
+        let (class, decoration) = if version.minor < 3 {
             (StorageClass::Uniform, Decoration::BufferBlock)
         } else {
             (StorageClass::StorageBuffer, Decoration::Block)
         };
-        self.declare(Op::TypeBool, None, BOOL, vec![]);
-        self.declare(Op::ConstantTrue, Some(BOOL), TRUE, vec![]);
-        self.declare(Op::ConstantFalse, Some(BOOL), FALSE, vec![]);
-        self.declare(Op::TypeInt, None, UINT, vec![32u32.into(), 0u32.into()]);
-        self.declare(Op::TypeVector, None, UVEC3, vec![Operand::IdRef(UINT), 3u32.into()]);
-        self.declare(Op::TypeRuntimeArray, None, WORDS, ids(&[UINT]));
-        self.declare(Op::TypeStruct, None, BUFFER, ids(&[WORDS]));
-        let pointers = [
-            (UVEC3_INPUT, StorageClass::Input, UVEC3),
-            (UINT_INPUT, StorageClass::Input, UINT),
-            (BUFFER_POINTER, class, BUFFER),
-            (WORD_POINTER, class, UINT),
-            (CURSOR_POINTER, StorageClass::Function, UINT),
-        ];
-        for (id, class, pointee) in pointers {
-            self.declare(Op::TypePointer, None, id, vec![class.into(), Operand::IdRef(pointee)]);
+        let words = builder.type_runtime_array(uint);
+        builder.decorate(words, Decoration::ArrayStride, [4u32.into()]);
+        let buffer = builder.type_struct([words]);
+        builder.decorate(buffer, decoration, []);
+        builder.member_decorate(buffer, 0, Decoration::Offset, [0u32.into()]);
+        let buffer_pointer = builder.type_pointer(None, class, buffer);
+        let [input, output] = [INPUT_BINDING, OUTPUT_BINDING].map(|binding| {
+            let variable = builder.variable(buffer_pointer, None, class, None);
+            builder.decorate(variable, Decoration::DescriptorSet, [0u32.into()]);
+            builder.decorate(variable, Decoration::Binding, [binding.into()]);
+            variable
+        });
+        Globals {
+            boolean,
+            truths,
+            uint,
+            uint_in_input: builder.type_pointer(None, StorageClass::Input, uint),
+            uint_in_buffer: builder.type_pointer(None, class, uint),
+            uint_in_function: builder.type_pointer(None, StorageClass::Function, uint),
+            invocation,
+            input,
+            output,
         }
-        self.declare(Op::Variable, Some(UVEC3_INPUT), INVOCATION, vec![StorageClass::Input.into()]);
-        // A compiler can tell that the workgroup's number is uniform.
-        let index = if variant.many { BuiltIn::GlobalInvocationId } else { BuiltIn::WorkgroupId };
-        self.decorate(INVOCATION, Decoration::BuiltIn, Some(index.into()));
-        self.decorate(WORDS, Decoration::ArrayStride, Some(4u32.into()));
-        self.decorate(BUFFER, block, None);
-        let offset = vec![Operand::IdRef(BUFFER), 0u32.into(), Decoration::Offset.into(), 0u32.into()];
-        self.module.annotations.push(plain(Op::MemberDecorate, offset));
-        for (buffer, binding) in [(INPUT, INPUT_BINDING), (OUTPUT, OUTPUT_BINDING)] {
-            self.declare(Op::Variable, Some(BUFFER_POINTER), buffer, vec![class.into()]);
-            self.decorate(buffer, Decoration::DescriptorSet, Some(0u32.into()));
-            self.decorate(buffer, Decoration::Binding, Some(binding.into()));
-        }
-        self.module.entry_points[0].operands.extend(ids(if minor < 4 {
-            &[INVOCATION]
-        } else {
-            &[INVOCATION, INPUT, OUTPUT]
-        }));
     }
 }
 
-impl Plan {
-    pub fn module(&self, target: Target, mode: Mode) -> Result<dr::Module, EmitError> {
-        let Plan { cfg, variant, .. } = self;
-        let count = cfg.block_count() as Word;
-        let moved_on = |block: BlockId| FIRST_LABEL_ID + count + block.0;
-        let module = frame(cfg, target, mode, self.workgroup_size)?;
-        let mut out =
-            Writer { module, body: Vec::new(), constants: FxHashMap::default(), next_id: FIRST_LABEL_ID + 2 * count };
-        out.declare_interface(*variant, target.version().minor);
-        let sources =
-            cfg.iter().flat_map(|(id, block)| block.labels().iter().map(move |&to| (to, id))).unique().into_group_map();
-        for (id, block) in cfg.iter() {
-            let cursor = match sources.get(&id) {
-                _ if id == BlockId::ENTRY => {
-                    let variable = Instruction::new(
-                        Op::Variable,
-                        Some(CURSOR_POINTER),
-                        Some(CURSOR),
-                        vec![StorageClass::Function.into()],
-                    );
-                    out.body.extend((!variant.phi).then_some(variable));
-                    let [first, stride] = [0, self.stride].map(|value| out.constant(value));
-                    let pointer = out.compute(Op::AccessChain, UINT_INPUT, &[INVOCATION, first]);
-                    let invocation = out.compute(Op::Load, UINT, &[pointer]);
-                    out.compute(Op::IMul, UINT, &[invocation, stride])
-                }
-                _ if !variant.phi => out.compute(Op::Load, UINT, &[CURSOR]),
-                Some(sources) => {
-                    let pairs = sources.iter().flat_map(|&source| [moved_on(source), FIRST_LABEL_ID + source.0]);
-                    out.compute(Op::Phi, UINT, &pairs.collect_vec())
-                }
-                None => out.constant(0),
-            };
-            let place = out.word_of(OUTPUT, cursor);
-            let [own_mark, one] = [mark(id), 1].map(|value| out.constant(value));
-            out.body.push(plain(Op::Store, ids(&[place, own_mark])));
-            out.body.push(Instruction::new(Op::IAdd, Some(UINT), Some(moved_on(id)), ids(&[cursor, one])));
-            out.body.extend((!variant.phi).then(|| plain(Op::Store, ids(&[CURSOR, moved_on(id)]))));
+struct ShaderWriter<'a> {
+    plan: &'a ShaderPlan,
+    builder: Builder,
+    globals: Globals,
+    constants: FxHashMap<u32, Word>,
+    predecessors: FxHashMap<BlockId, Vec<BlockId>>,
+    /// For each block, the id of the cursor once the block has moved it on.
+    cursor_after: Vec<Word>,
+    /// `None` if the cursor is kept in OpPhi.
+    cursor_variable: Option<Word>,
+}
 
-            let values = &self.values[id.index()];
-            let steering = match (&block.terminator, self.fixed[id.index()]) {
-                (Terminator::Exit(_) | Terminator::Branch(_), _) => None,
-                (Terminator::Conditional(_), Some(only)) => Some([TRUE, FALSE][only]),
-                (_, Some(only)) => Some(out.constant(values[only])),
-                (_, None) => {
-                    let place = out.word_of(INPUT, cursor);
-                    let read = out.compute(Op::Load, UINT, &[place]);
-                    Some(if block.ends_in_switch() { read } else { out.compute(Op::IEqual, BOOL, &[read, one]) })
-                }
-            };
-            out.body.extend(ending(block, steering.unwrap_or_default(), values.iter().copied().skip(1)));
-            let instructions = std::mem::take(&mut out.body);
-            out.module.functions[0].blocks.push(dr::Block { label: Some(label(id)), instructions });
+impl ShaderWriter<'_> {
+    fn constant(&mut self, value: u32) -> Word {
+        *self.constants.entry(value).or_insert_with(|| self.builder.constant_bit32(self.globals.uint, value))
+    }
+
+    fn load(&mut self, pointer: Word) -> Result<Word, dr::Error> {
+        self.builder.load(self.globals.uint, None, pointer, None, [])
+    }
+
+    fn element(&mut self, buffer: Word, index: Word) -> Result<Word, dr::Error> {
+        let member = self.constant(0);
+        self.builder.access_chain(self.globals.uint_in_buffer, None, buffer, [member, index])
+    }
+
+    fn block(&mut self, id: BlockId) -> Result<(), dr::Error> {
+        self.builder.begin_block(Some(label(id)))?;
+        let cursor = self.cursor_on_entering(id)?;
+        self.record_visit(id, cursor)?;
+        let steering = self.steering(id, cursor)?;
+        // The first value leads to the default, which has no literal.
+        let literals = self.plan.values[id.index()].iter().copied().skip(1);
+        end_block(&mut self.builder, &self.plan.cfg[id], steering, literals)
+    }
+
+    fn cursor_on_entering(&mut self, id: BlockId) -> Result<Word, dr::Error> {
+        match (self.cursor_variable, self.predecessors.get(&id)) {
+            _ if id == BlockId::ENTRY => self.first_cursor(),
+            (Some(variable), _) => self.load(variable),
+            (None, Some(sources)) => {
+                let pairs = sources.iter().map(|&source| (self.cursor_after[source.index()], label(source)));
+                self.builder.phi(self.globals.uint, None, pairs)
+            }
+            (None, None) => Ok(self.constant(0)),
         }
-        out.module.header.as_mut().expect("a frame has a header").bound = out.next_id;
-        Ok(out.module)
+    }
+
+    fn first_cursor(&mut self) -> Result<Word, dr::Error> {
+        if self.cursor_variable.is_some() {
+            self.builder.variable(self.globals.uint_in_function, self.cursor_variable, StorageClass::Function, None);
+        }
+        let first = self.constant(0);
+        let stride = self.constant(self.plan.stride);
+        let pointer = self.builder.access_chain(self.globals.uint_in_input, None, self.globals.invocation, [first])?;
+        let invocation = self.load(pointer)?;
+        self.builder.i_mul(self.globals.uint, None, invocation, stride)
+    }
+
+    /// Writes the block's mark at the cursor, and moves the cursor on.
+    fn record_visit(&mut self, id: BlockId, cursor: Word) -> Result<(), dr::Error> {
+        let place = self.element(self.globals.output, cursor)?;
+        let own_mark = self.constant(mark(id));
+        self.builder.store(place, own_mark, None, [])?;
+        let one = self.constant(1);
+        let moved = self.builder.i_add(self.globals.uint, Some(self.cursor_after[id.index()]), cursor, one)?;
+        self.cursor_variable.map_or(Ok(()), |variable| self.builder.store(variable, moved, None, []))
+    }
+
+    /// The condition or the selector of a block that has a choice.
+    fn steering(&mut self, id: BlockId, cursor: Word) -> Result<Option<Word>, dr::Error> {
+        let block = &self.plan.cfg[id];
+        Ok(Some(match (&block.terminator, self.plan.fixed[id.index()]) {
+            (Terminator::Exit(_) | Terminator::Branch(_), _) => return Ok(None),
+            (Terminator::Conditional(_), Some(only)) => self.globals.truths[only],
+            (Terminator::Switch(_), Some(only)) => self.constant(self.plan.values[id.index()][only]),
+            (_, None) => {
+                let place = self.element(self.globals.input, cursor)?;
+                let read = self.load(place)?;
+                let one = self.constant(1);
+                if block.ends_in_switch() {
+                    read
+                } else {
+                    self.builder.i_equal(self.globals.boolean, None, read, one)?
+                }
+            }
+        }))
     }
 }

@@ -5,14 +5,15 @@ use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Op, Word};
 use smallvec::SmallVec;
 
-use super::value::{Value, compute};
-use super::{Fault, Interpreter, literals, unsupported};
+use super::definitions::{Definitions, literals};
+use super::fault::{Fault, unsupported};
+use super::value::{Value, by_components, compute};
 
 /// OpExtInst's number for the unsigned minimum in GLSL.std.450.
 const UNSIGNED_MINIMUM: u32 = 38;
 
 /// Where a call of a function has got to.
-pub struct Frame<'m> {
+pub struct CallFrame<'m> {
     block: &'m dr::Block,
     next: usize,
     /// The id that gets what the function returns.
@@ -20,13 +21,13 @@ pub struct Frame<'m> {
 }
 
 /// The state of an invocation. A valid shader has no recursion, so an id has one value at a time.
-pub struct State<'m> {
+pub struct Machine<'m> {
     pub values: Vec<Value>,
     pub memory: Vec<Value>,
-    pub stack: Vec<Frame<'m>>,
+    pub stack: Vec<CallFrame<'m>>,
 }
 
-impl<'m> State<'m> {
+impl<'m> Machine<'m> {
     fn value(&self, id: Word) -> &Value {
         &self.values[id as usize]
     }
@@ -45,7 +46,7 @@ impl<'m> State<'m> {
             self.values[parameter as usize] = self.value(argument).clone();
         }
         let block = function.blocks.first().ok_or(Fault::Unsupported("an imported function".into()))?;
-        self.stack.push(Frame { block, next: 0, result });
+        self.stack.push(CallFrame { block, next: 0, result });
         Ok(())
     }
 
@@ -57,7 +58,7 @@ impl<'m> State<'m> {
     }
 
     /// Goes to a block. Its OpPhis all read their operands before any of them changes.
-    fn enter(&mut self, module: &Interpreter<'m>, label: Word) {
+    fn enter(&mut self, module: &Definitions<'m>, label: Word) {
         let frame = self.stack.last_mut().expect("a branch is in a function");
         let block = module.blocks[&label];
         let source = std::mem::replace(&mut frame.block, block).label_id();
@@ -77,7 +78,7 @@ impl<'m> State<'m> {
         }
     }
 
-    pub fn execute(&mut self, module: &Interpreter<'m>, instruction: &Instruction) -> Result<(), Fault> {
+    pub fn execute(&mut self, module: &Definitions<'m>, instruction: &Instruction) -> Result<(), Fault> {
         let ids: SmallVec<[Word; 4]> = instruction.operands.iter().filter_map(Operand::id_ref_any).collect();
         match (instruction.class.opcode, &ids[..]) {
             // Merges only declare structure, and an OpPhi got its value on the way into its block.
@@ -89,7 +90,11 @@ impl<'m> State<'m> {
             }
             // The target whose literal equals the selector, else the default.
             (Op::Switch, &[selector, default, ref targets @ ..]) => {
-                let selector = if targets.is_empty() { 0 } else { self.value(selector).scalar("a selector")? };
+                let selector = if targets.iter().all(|&target| target == default) {
+                    0
+                } else {
+                    self.value(selector).scalar("a selector")?
+                };
                 let chosen = literals(instruction).zip(targets).find(|&(literal, _)| literal == selector);
                 self.enter(module, chosen.map_or(default, |(_, &target)| target));
             }
@@ -112,21 +117,24 @@ impl<'m> State<'m> {
     }
 
     /// The result of an instruction that has one.
-    fn evaluate(&mut self, module: &Interpreter, instruction: &Instruction, ids: &[Word]) -> Result<Value, Fault> {
+    fn evaluate(&mut self, module: &Definitions, instruction: &Instruction, ids: &[Word]) -> Result<Value, Fault> {
         let of_type = instruction.result_type.ok_or_else(|| unsupported(instruction))?;
         let indices = || literals(instruction).collect_vec();
         // Other widths, and floats, are refused here, so no step below has to mind them.
         let blank = |scalar: Value| module.filled(of_type, &scalar);
         module.check_type(of_type)?;
         Ok(match (instruction.class.opcode, ids) {
-            (Op::Undef, _) => blank(Value::Undefined)?,
-            (Op::ConstantNull | Op::ConstantFalse, _) => blank(Value::Scalar(0))?,
-            (Op::ConstantTrue, _) => Value::Scalar(1),
-            (Op::Constant, _) => Value::Scalar(literals(instruction).next().ok_or_else(|| unsupported(instruction))?),
+            (Op::Undef, _) => blank(Value::UNDEFINED)?,
+            (Op::ConstantNull | Op::ConstantFalse | Op::SpecConstantFalse, _) => blank(0.into())?,
+            (Op::ConstantTrue | Op::SpecConstantTrue, _) => 1.into(),
+            // Nothing specializes a program, so a specialization constant has its default value.
+            (Op::Constant | Op::SpecConstant, _) => {
+                literals(instruction).next().ok_or_else(|| unsupported(instruction))?.into()
+            }
             // A vector may be put together from shorter ones.
-            (Op::ConstantComposite | Op::CompositeConstruct, parts) => {
+            (Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct, parts) => {
                 let parts = parts.iter().map(|&part| self.value(part));
-                let is_vector = module.definition(of_type)?.class.opcode == Op::TypeVector;
+                let is_vector = module.global(of_type)?.class.opcode == Op::TypeVector;
                 Value::Composite(if is_vector {
                     parts.flat_map(Value::leaves).cloned().collect()
                 } else {
@@ -139,11 +147,41 @@ impl<'m> State<'m> {
                 *changed.part(&indices())? = self.value(part).clone();
                 changed
             }
-            // New memory, which holds the initializer or nothing defined.
+            (Op::ExtInst, &[set, a, b])
+                if module.glsl == Some(set)
+                    && instruction.operands[1] == Operand::LiteralExtInstInteger(UNSIGNED_MINIMUM) =>
+            {
+                let minimum = |scalars: &[&Value]| match scalars {
+                    [Value::Scalar(a), Value::Scalar(b)] => Some(Value::Scalar(a.unsigned_minimum(*b))),
+                    _ => None,
+                };
+                by_components(&[self.value(a), self.value(b)], &minimum).ok_or_else(|| unsupported(instruction))?
+            }
+            (Op::Variable | Op::AccessChain | Op::InBoundsAccessChain | Op::Load | Op::ArrayLength, _) => {
+                self.evaluate_on_memory(module, instruction, of_type, ids)?
+            }
+            (op, operands) => {
+                let operands: SmallVec<[&Value; 4]> = operands.iter().map(|&id| self.value(id)).collect();
+                compute(op, &operands).ok_or_else(|| unsupported(instruction))?
+            }
+        })
+    }
+
+    /// The result of an instruction that makes or follows a pointer.
+    fn evaluate_on_memory(
+        &mut self,
+        module: &Definitions,
+        instruction: &Instruction,
+        of_type: Word,
+        ids: &[Word],
+    ) -> Result<Value, Fault> {
+        Ok(match (instruction.class.opcode, ids) {
             (Op::Variable, initializer) => {
-                let initial = initializer.first().map(|&value| Ok(self.value(value).clone()));
-                self.memory
-                    .push(initial.unwrap_or_else(|| module.filled(module.pointee_type(of_type)?, &Value::Undefined))?);
+                let initial = match initializer.first() {
+                    Some(&value) => self.value(value).clone(),
+                    None => module.filled(module.pointee_type(of_type)?, &Value::UNDEFINED)?,
+                };
+                self.memory.push(initial);
                 Value::Pointer(self.memory.len() - 1, SmallVec::new())
             }
             (Op::AccessChain | Op::InBoundsAccessChain, &[base, ref steps @ ..]) => {
@@ -156,24 +194,11 @@ impl<'m> State<'m> {
                 Value::Pointer(variable, indices)
             }
             (Op::Load, &[pointer, ..]) => self.pointee(pointer)?.clone(),
-            (Op::ArrayLength, &[block]) => match self.pointee(block)?.part(&indices())? {
-                Value::Composite(elements) => Value::Scalar(elements.len() as u32),
+            (Op::ArrayLength, &[block]) => match self.pointee(block)?.part(&literals(instruction).collect_vec())? {
+                Value::Composite(elements) => (elements.len() as u32).into(),
                 _ => return Err(unsupported(instruction)),
             },
-            (Op::ExtInst, &[set, a, b])
-                if module.glsl == Some(set)
-                    && instruction.operands[1] == Operand::LiteralExtInstInteger(UNSIGNED_MINIMUM) =>
-            {
-                let a = self.value(a);
-                let b = self.value(b);
-                compute(Op::ULessThan, &[a, b])
-                    .and_then(|less| compute(Op::Select, &[&less, a, b]))
-                    .ok_or_else(|| unsupported(instruction))?
-            }
-            (op, operands) => {
-                let operands: SmallVec<[&Value; 4]> = operands.iter().map(|&id| self.value(id)).collect();
-                compute(op, &operands).ok_or_else(|| unsupported(instruction))?
-            }
+            _ => return Err(unsupported(instruction)),
         })
     }
 }

@@ -6,24 +6,30 @@ use itertools::Itertools;
 use rspirv::spirv::Op;
 use smallvec::SmallVec;
 
-use super::Fault;
+use super::bits::Bits;
+use super::fault::Fault;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
-    /// From OpUndef, or from memory that was never written. It spreads to what is computed from it.
-    Undefined,
-    /// A 32-bit integer, or a boolean as 0 or 1.
-    Scalar(u32),
+    Scalar(Bits),
     Composite(Vec<Value>),
     /// A variable's place in memory, and indices into it.
     Pointer(usize, SmallVec<[u32; 4]>),
 }
 
+impl From<u32> for Value {
+    fn from(number: u32) -> Value {
+        Value::Scalar(number.into())
+    }
+}
+
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Value::Undefined => f.write_str("undefined"),
-            Value::Scalar(value) => value.fmt(f),
+            Value::Scalar(bits) => match bits.defined() {
+                Some(number) => number.fmt(f),
+                None => f.write_str("undefined"),
+            },
             Value::Composite(parts) => write!(f, "({})", parts.iter().format(", ")),
             Value::Pointer(variable, indices) => write!(f, "&variable{variable}{indices:?}"),
         }
@@ -31,9 +37,13 @@ impl fmt::Display for Value {
 }
 
 impl Value {
+    /// From OpUndef, or from memory that was never written.
+    pub const UNDEFINED: Value = Value::Scalar(Bits::UNDEFINED);
+
     /// Its number, where the program is about to rely on it for `purpose`.
     pub fn scalar(&self, purpose: &'static str) -> Result<u32, Fault> {
-        if let Value::Scalar(value) = self { Ok(*value) } else { Err(Fault::Undefined(purpose)) }
+        let defined = if let Value::Scalar(bits) = self { bits.defined() } else { None };
+        defined.ok_or(Fault::Undefined(purpose))
     }
 
     pub fn part(&mut self, indices: &[u32]) -> Result<&mut Value, Fault> {
@@ -47,74 +57,48 @@ impl Value {
     pub fn leaves(&self) -> Vec<&Value> {
         if let Value::Composite(parts) = self { parts.iter().flat_map(Value::leaves).collect() } else { vec![self] }
     }
-}
 
-/// `None` if this is no such instruction. Vectors go component by component.
-pub fn compute(op: Op, operands: &[&Value]) -> Option<Value> {
-    use Value::{Composite, Scalar, Undefined};
-    Some(match (op, operands) {
-        (Op::CopyObject | Op::Bitcast, [value]) => (*value).clone(),
-        (Op::Select, [Scalar(condition), then, otherwise]) => (*if *condition != 0 { then } else { otherwise }).clone(),
-        (Op::Select, [Undefined, then, otherwise]) => {
-            if then == otherwise {
-                (*then).clone()
-            } else {
-                Undefined
+    /// What is known of a value that is this one or the other.
+    fn either(&self, other: &Value) -> Value {
+        match (self, other) {
+            (Value::Scalar(a), Value::Scalar(b)) => Value::Scalar(a.either(*b)),
+            (Value::Composite(a), Value::Composite(b)) => {
+                Value::Composite(a.iter().zip(b).map(|(a, b)| a.either(b)).collect())
             }
+            _ if self == other => self.clone(),
+            _ => Value::UNDEFINED,
         }
-        (Op::All, [Composite(parts)]) => {
-            parts.iter().try_fold(Scalar(1), |all, part| compute(Op::LogicalAnd, &[&all, part]))?
-        }
-        (Op::Any, [Composite(parts)]) => {
-            parts.iter().try_fold(Scalar(0), |any, part| compute(Op::LogicalOr, &[&any, part]))?
-        }
-        (_, [Composite(first), ..]) => {
-            let component = |index: usize| {
-                let parts = operands
-                    .iter()
-                    .map(|&value| if let Composite(parts) = value { parts.get(index) } else { Some(value) });
-                compute(op, &parts.collect::<Option<Vec<_>>>()?)
-            };
-            Composite((0..first.len()).map(component).collect::<Option<_>>()?)
-        }
-        // One operand can settle these.
-        (Op::LogicalAnd, [Scalar(0), _] | [_, Scalar(0)]) => Scalar(0),
-        (Op::LogicalOr, [Scalar(1), _] | [_, Scalar(1)]) => Scalar(1),
-        (_, [Scalar(a)]) => arithmetic(op, *a, 0)?.map_or(Undefined, Scalar),
-        (_, [Scalar(a), Scalar(b)]) => arithmetic(op, *a, *b)?.map_or(Undefined, Scalar),
-        _ => arithmetic(op, 0, 0).map(|_| Undefined)?,
-    })
+    }
 }
 
-/// The inner `None` is a result that the specification leaves undefined.
-fn arithmetic(op: Op, a: u32, b: u32) -> Option<Option<u32>> {
-    let signed_a = a.cast_signed();
-    let signed_b = b.cast_signed();
-    Some(Some(match op {
-        Op::UDiv => return Some(a.checked_div(b)),
-        Op::UMod => return Some(a.checked_rem(b)),
-        Op::ShiftLeftLogical => return Some(a.checked_shl(b)),
-        Op::ShiftRightLogical => return Some(a.checked_shr(b)),
-        Op::ShiftRightArithmetic => return Some(signed_a.checked_shr(b).map(i32::cast_unsigned)),
-        Op::IAdd => a.wrapping_add(b),
-        Op::ISub => a.wrapping_sub(b),
-        Op::IMul => a.wrapping_mul(b),
-        Op::SNegate => a.wrapping_neg(),
-        Op::Not => !a,
-        Op::LogicalNot => a ^ 1,
-        Op::BitwiseAnd | Op::LogicalAnd => a & b,
-        Op::BitwiseOr | Op::LogicalOr => a | b,
-        Op::BitwiseXor => a ^ b,
-        Op::IEqual | Op::LogicalEqual => (a == b).into(),
-        Op::INotEqual | Op::LogicalNotEqual => (a != b).into(),
-        Op::ULessThan => (a < b).into(),
-        Op::ULessThanEqual => (a <= b).into(),
-        Op::UGreaterThan => (a > b).into(),
-        Op::UGreaterThanEqual => (a >= b).into(),
-        Op::SLessThan => (signed_a < signed_b).into(),
-        Op::SLessThanEqual => (signed_a <= signed_b).into(),
-        Op::SGreaterThan => (signed_a > signed_b).into(),
-        Op::SGreaterThanEqual => (signed_a >= signed_b).into(),
-        _ => return None,
-    }))
+/// The result of an instruction that needs nothing but its operands. `None` if this is no such instruction.
+pub fn compute(op: Op, operands: &[&Value]) -> Option<Value> {
+    let fold =
+        |op, start: u32, parts: &[Value]| parts.iter().try_fold(start.into(), |sum, part| compute(op, &[&sum, part]));
+    match (op, operands) {
+        (Op::CopyObject | Op::Bitcast, [value]) => Some((*value).clone()),
+        (Op::Select, [Value::Scalar(condition), then, otherwise]) => Some(match condition.defined() {
+            Some(0) => (*otherwise).clone(),
+            Some(_) => (*then).clone(),
+            None => then.either(otherwise),
+        }),
+        (Op::All, [Value::Composite(parts)]) => fold(Op::LogicalAnd, 1, parts),
+        (Op::Any, [Value::Composite(parts)]) => fold(Op::LogicalOr, 0, parts),
+        _ => by_components(operands, &|scalars| match *scalars {
+            [Value::Scalar(a)] => Bits::unary(op, *a).map(Value::Scalar),
+            [Value::Scalar(a), Value::Scalar(b)] => Bits::binary(op, *a, *b).map(Value::Scalar),
+            [Value::Scalar(_), _, _] if op == Op::Select => compute(op, scalars),
+            _ => None,
+        }),
+    }
+}
+
+/// Applies a function of scalars to scalars, or to each component of vectors.
+pub fn by_components(operands: &[&Value], apply: &dyn Fn(&[&Value]) -> Option<Value>) -> Option<Value> {
+    let [Value::Composite(first), ..] = operands else { return apply(operands) };
+    let component = |index: usize| {
+        let part = |&value| if let &Value::Composite(ref parts) = value { parts.get(index) } else { None };
+        apply(&operands.iter().map(part).collect::<Option<Vec<_>>>()?)
+    };
+    (0..first.len()).map(component).collect::<Option<_>>().map(Value::Composite)
 }

@@ -1,0 +1,95 @@
+//! Which CFGs a command is about.
+
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::RangedU64ValueParser;
+use spirv_bmc_model::{Env, Mode, Setting, Target};
+use spirv_bmc_modules::Overrides;
+use spirv_bmc_search::{Scope, Shard};
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct EnvOptions {
+    /// As spirv-val names them [default: a module's own version, else spv1.6; for a program that runs, vulkan1.0]
+    #[arg(long, value_name = "ENV")]
+    pub target_env: Option<Target>,
+    /// shader, kernel or maximal-reconvergence [default: a module's own, else shader]
+    #[arg(long)]
+    pub mode: Option<Mode>,
+}
+
+impl EnvOptions {
+    pub fn overrides(self) -> Overrides {
+        Overrides { target: self.target_env, mode: self.mode }
+    }
+
+    /// That of generated CFGs.
+    pub fn setting(self) -> Result<Setting> {
+        Ok(self.overrides().setting(self.overrides().env())?)
+    }
+}
+
+#[derive(Args)]
+pub struct BoundOptions {
+    /// Exactly N blocks, or A..B inclusive
+    #[arg(long, value_name = "N|A..B", value_parser = parse_blocks)]
+    blocks: Option<RangeInclusive<usize>>,
+    /// At most K targets on a switch, besides the default
+    #[arg(long, value_name = "K", default_value_t = 3, value_parser = at_most(Scope::MAX_SWITCH_TARGETS))]
+    switch_targets: usize,
+    /// Up to U of the blocks may be structurally unreachable
+    #[arg(long, value_name = "U", default_value_t = 0, value_parser = at_most(Scope::MAX_UNREACHABLE))]
+    unreachable: usize,
+}
+
+#[derive(Args)]
+pub struct ScopeOptions {
+    #[command(flatten)]
+    bounds: BoundOptions,
+    #[command(flatten)]
+    pub env: EnvOptions,
+}
+
+fn at_most(limit: usize) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(0..=limit as u64)
+}
+
+fn parse_blocks(text: &str) -> Result<RangeInclusive<usize>, String> {
+    let (least, most) = text.split_once("..").unwrap_or((text, text));
+    match (least.trim().parse(), most.trim_start_matches('=').trim().parse()) {
+        (Ok(least @ 1..), Ok(most @ ..=Scope::MAX_BLOCKS)) if least <= most => Ok(least..=most),
+        _ => Err(format!("expected N or A..B, with 1 <= A <= B <= {}", Scope::MAX_BLOCKS)),
+    }
+}
+
+impl BoundOptions {
+    /// From 1 to `default_blocks` blocks, unless the user says otherwise.
+    pub fn scope(&self, default_blocks: usize) -> Scope {
+        let blocks = self.blocks.clone().unwrap_or(1..=default_blocks);
+        Scope { blocks, switch_targets: self.switch_targets, unreachable: self.unreachable, env: Env::default() }
+    }
+}
+
+impl ScopeOptions {
+    pub fn scope(&self, default_blocks: usize) -> Result<Scope> {
+        Ok(Scope { env: self.env.setting()?.env(), ..self.bounds.scope(default_blocks) })
+    }
+}
+
+#[derive(Args)]
+pub struct ShardOption {
+    /// Do part K of N, counted from 1; with -o, `merge` can join the parts
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+}
+
+impl ShardOption {
+    pub fn is_given(&self) -> bool {
+        self.shard.is_some()
+    }
+
+    pub fn shard(&self) -> Shard {
+        self.shard.unwrap_or(Shard::WHOLE)
+    }
+}

@@ -1,0 +1,73 @@
+//! Turns a CFG into the bytes of one format.
+
+use anyhow::{Result, bail, ensure};
+use spirv_bmc_model::{Judge, RegionFinder, Setting, Violation};
+use spirv_bmc_modules::{Overrides, Program, Recipe, Skeleton, Subject, Variant};
+use spirv_bmc_report::{Drawing, records};
+
+use crate::format::Format;
+
+/// The judge by `spirv` and its readings, as the build has stored it.
+pub fn shipped_judge() -> Judge {
+    postcard::from_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/judge"))).expect("this build has written it")
+}
+
+pub struct Writer {
+    pub format: Format,
+    overrides: Overrides,
+    /// Only for the formats that are drawings.
+    regions: Option<RegionFinder>,
+    /// Only for the formats that are programs, which must be valid.
+    judge: Option<Judge>,
+    variant: Variant,
+    seed: u64,
+}
+
+impl Writer {
+    pub fn new(format: Format, overrides: Overrides) -> Writer {
+        Writer {
+            format,
+            overrides,
+            regions: format.is_drawing().then(RegionFinder::default),
+            judge: matches!(format, Format::Amber | Format::Trace).then(shipped_judge),
+            variant: Variant::default(),
+            seed: 0,
+        }
+    }
+
+    /// The same writer, with this variant and seed for its programs.
+    pub fn with_programs(self, variant: Variant, seed: u64) -> Writer {
+        Writer { variant, seed, ..self }
+    }
+
+    /// A drawing marks the violations.
+    pub fn write(&self, subject: &Subject, violations: &[Violation]) -> Result<Vec<u8>> {
+        let Subject { cfg, env, .. } = subject;
+        let skeleton = || Skeleton::new(cfg, self.overrides.setting(*env)?.target, env.mode);
+        let regions = || self.regions.iter().flat_map(|finder| finder.find(cfg)).collect();
+        Ok(match self.format {
+            Format::Text | Format::Cfg => (cfg.notation() + "\n").into(),
+            Format::Jsonl => records::cfg(cfg, *env).into(),
+            Format::Spv => skeleton()?.bytes(),
+            Format::Spvasm => skeleton()?.assembly().into(),
+            Format::Dot => Drawing::new(subject, regions, violations)?.dot().into(),
+            Format::Svg => Drawing::new(subject, regions, violations)?.svg()?.into(),
+            Format::Amber => {
+                let (program, setting) = self.program(subject)?;
+                program
+                    .amber(setting, &format!("Made by spirv-bmc, variant {}, seed {}.", self.variant, self.seed))
+                    .into()
+            }
+            Format::Trace => self.program(subject)?.0.trace().into(),
+            Format::Html => bail!("only the findings of `crosscheck`, `test` and `merge` can be a page"),
+        })
+    }
+
+    fn program(&self, Subject { cfg, env, .. }: &Subject) -> Result<(Program, Setting)> {
+        let setting = self.overrides.program_setting(env.mode)?;
+        let is_valid = self.judge.iter().all(|judge| judge.judge(cfg, setting.env()).is_valid());
+        ensure!(is_valid, "a program that runs must be valid, and this is not: {cfg}");
+        let recipe = Recipe { cfg: cfg.clone(), variant: self.variant, seed: self.seed };
+        Ok((recipe.program(setting.target, setting.mode)?, setting))
+    }
+}

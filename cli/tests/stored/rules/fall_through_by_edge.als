@@ -1,0 +1,15 @@
+/** The limits on fall-through count edges, not cases. */
+module fall_through_by_edge
+open spirv
+
+/** At most one block of a case branches to a given other case.
+    @section 2.11.3 */
+pred one_fall_through_edge {
+  all switch: SwitchBlock, case: switch.heads, next_case: case.falls & switch.heads |
+    lone branches.next_case & case.cases
+}
+
+pred Valid {
+  spirv/Valid
+  shader implies one_fall_through_edge
+}

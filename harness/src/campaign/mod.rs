@@ -1,0 +1,9 @@
+//! Runs programs through tools, and groups the failures by cause.
+
+mod run;
+mod shrink;
+mod test;
+mod tester;
+
+pub use run::{Campaign, TestSource};
+pub use test::Test;

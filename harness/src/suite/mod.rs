@@ -1,0 +1,8 @@
+//! Chooses a small set of conformance tests for what they cover.
+
+mod choose;
+mod contents;
+mod negatives;
+
+pub use choose::SuitePlan;
+pub use contents::{Cover, NegativeTest, PositiveTest, Suite};

@@ -1,0 +1,7 @@
+//! A Vulkan device that runs programs. It lives in a worker process.
+#![expect(unsafe_code, reason = "a foreign interface")]
+
+mod choice;
+mod device;
+
+pub use device::Device;

@@ -1,0 +1,83 @@
+//! Rules and rule sets.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::doc::{Doc, DominanceClaim};
+use super::module::AlloyModule;
+use crate::logic::TermId;
+
+/// A module together with all that it opens.
+#[derive(Clone)]
+pub struct Theory {
+    pub(super) root: Arc<AlloyModule>,
+}
+
+impl Theory {
+    /// The doc comment of the `module` line.
+    pub fn summary(&self) -> String {
+        Doc::of(&self.root, self.root.doc).summary
+    }
+}
+
+/// The named predicates that a module's `Valid` conjoins.
+#[derive(Clone)]
+pub struct RuleSet {
+    pub name: String,
+    /// What declarations and facts demand, then the conjuncts of `Valid`, in order.
+    pub rules: Vec<Rule>,
+    pub theory: Theory,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{rule_set} has no rule `{name}`; it has {}", known.join(", "))]
+pub struct UnknownRule {
+    pub rule_set: String,
+    pub name: String,
+    pub known: Vec<String>,
+}
+
+impl RuleSet {
+    /// The rule of exactly this name.
+    pub fn rule(&self, name: &str) -> Option<&Rule> {
+        self.rules.iter().find(|rule| rule.name == name)
+    }
+
+    /// The rule that a user means by this name, which may differ in letter case and have `-` for `_`.
+    pub fn find(&self, name: &str) -> Result<&Rule, UnknownRule> {
+        let normal = name.trim().replace('-', "_");
+        let similar = || self.rules.iter().find(|rule| rule.name.eq_ignore_ascii_case(&normal));
+        self.rule(name).or_else(similar).ok_or_else(|| UnknownRule {
+            rule_set: self.name.clone(),
+            name: name.into(),
+            known: self.rules.iter().map(|rule| rule.name.clone()).collect(),
+        })
+    }
+
+    /// The rules that a user means by these names, each once, in the order of the rule set.
+    pub fn find_all(&self, names: &[impl AsRef<str>]) -> Result<Vec<&Rule>, UnknownRule> {
+        let named: Vec<_> = names.iter().map(|name| self.find(name.as_ref())).try_collect()?;
+        Ok(self.rules.iter().filter(|rule| named.iter().any(|found| found.name == rule.name)).collect())
+    }
+
+    pub fn formulas(&self) -> impl Iterator<Item = TermId> + Clone + '_ {
+        self.rules.iter().map(|rule| rule.formula)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rule {
+    pub name: String,
+    pub summary: String,
+    pub section: String,
+    /// True wherever the rule does not apply.
+    pub formula: TermId,
+    /// The environments in which it applies, as a formula and as written.
+    pub condition: TermId,
+    pub condition_text: String,
+    pub dominance: Option<DominanceClaim>,
+    /// Its definition as written.
+    pub text: String,
+}

@@ -1,0 +1,92 @@
+//! The names that the engines supply, and the definitions of `vocabulary.als` that they compute themselves.
+
+use rustc_hash::FxHashSet;
+
+use super::book::Rulebook;
+use super::context::Context;
+use super::module::AlloyModule;
+use super::types::{Resolved, Sort, Typed};
+use crate::logic::{Base, Binary, Flag, Op, TermId, Unary};
+use crate::syntax::ast::{Definition, Span};
+
+impl Rulebook {
+    /// The signatures, fields and constants that every module sees.
+    pub(super) fn vocabulary(&mut self, name: &str) -> Option<Typed> {
+        use Sort::{Block, Int};
+        let mut combine = |op, left, right| {
+            let left = self.terms.base(left);
+            let right = self.terms.base(right);
+            Some(Typed::new(self.terms.binary(op, left, right), &[Block]))
+        };
+        let (base, columns): (_, &[Sort]) = match name {
+            "HeaderBlock" => return combine(Binary::Union, Base::LoopHeader, Base::SelectionHeader),
+            "SwitchBlock" => return combine(Binary::Intersection, Base::SelectionHeader, Base::EndsInSwitch),
+            "none" => return Some(Typed::new(self.terms.add(Op::Empty), &[Sort::Any])),
+            "Block" => (Base::Block, &[Block]),
+            "EntryBlock" => (Base::EntryBlock, &[Block]),
+            "LoopHeader" => (Base::LoopHeader, &[Block]),
+            "SelectionHeader" => (Base::SelectionHeader, &[Block]),
+            "EndsInSwitch" => (Base::EndsInSwitch, &[Block]),
+            "EndsInReturn" => (Base::EndsInReturn, &[Block]),
+            "branch" => (Base::Branch, &[Block, Int, Block]),
+            "merge" => (Base::Merge, &[Block; 2]),
+            "continue" => (Base::Continue, &[Block; 2]),
+            "precedes" => (Base::Precedes, &[Block; 2]),
+            "iden" => (Base::Iden, &[Block; 2]),
+            "Int" => (Base::Int, &[Int]),
+            _ => return None,
+        };
+        Some(Typed::new(self.terms.base(base), columns))
+    }
+
+    pub(super) fn flag(&mut self, name: &str) -> Option<Typed> {
+        let flag = match name {
+            "shader" => Flag::Shader,
+            "maximal_reconvergence" => Flag::MaximalReconvergence,
+            "since_1_6" => Flag::Since16,
+            _ => return None,
+        };
+        Some(Typed::formula(self.terms.add(Op::Flag(flag))))
+    }
+
+    /// The engines' own version of a call to a definition of the vocabulary, if they have one.
+    /// A definition in an edited copy gets it if it comes to the same term as the shipped one.
+    pub(super) fn native(
+        &mut self,
+        module: &AlloyModule,
+        definition: &Definition,
+        arguments: &[(Typed, Span)],
+        caller: &Context,
+    ) -> Resolved<Option<Typed>> {
+        let name = &*definition.name.text;
+        let op = match name {
+            _ if !module.is_vocabulary() => return Ok(None),
+            "dominance" => Unary::Dominance,
+            "immediate_dominance" => Unary::ImmediateDominance,
+            "post_dominance" => Unary::PostDominance,
+            "on_cycles" => Unary::OnCycles,
+            _ => return Ok(self.flag(name)),
+        };
+        let [(edges, span)] = arguments else { return Ok(None) };
+        if !module.is_shipped {
+            let vocabulary = self.shipped_module("vocabulary");
+            let original = vocabulary.own(name).expect("the vocabulary defines it");
+            let as_written = self.body(module, definition, arguments, caller)?;
+            let as_shipped = self.body(&vocabulary, original, arguments, caller);
+            if !as_shipped.is_ok_and(|as_shipped| as_shipped.term == as_written.term) {
+                return Ok(None);
+            }
+        }
+        self.unary(op, edges.clone(), *span, caller).map(Some)
+    }
+
+    /// The formulas that the shipped vocabulary demands. Every CFG meets them, so no engine checks them.
+    pub(super) fn true_of_every_cfg(&mut self) -> Resolved<FxHashSet<TermId>> {
+        let vocabulary = self.shipped_module("vocabulary");
+        let mut demands = vec![self.declared_demands(&vocabulary)?];
+        for fact in &vocabulary.facts {
+            demands.push(self.resolve_formula(&fact.body, &mut Context::of(&vocabulary))?);
+        }
+        Ok(demands.into_iter().flat_map(|demand| self.terms.conjuncts(demand)).collect())
+    }
+}

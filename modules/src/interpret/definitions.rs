@@ -1,0 +1,86 @@
+//! The types, constants, functions and blocks of a module, by id.
+
+use itertools::Itertools;
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{Op, Word};
+use rustc_hash::FxHashMap;
+
+use super::fault::{Fault, unsupported};
+use super::value::Value;
+
+/// The most scalars that one variable or constant may have.
+const MAX_SCALARS: usize = 1 << 16;
+
+pub fn literals(instruction: &Instruction) -> impl Iterator<Item = u32> {
+    let literal = |operand: &Operand| if let Operand::LiteralBit32(value) = operand { Some(*value) } else { None };
+    instruction.operands.iter().filter_map(literal)
+}
+
+pub struct Definitions<'m> {
+    /// Types, constants and global variables.
+    globals: FxHashMap<Word, &'m Instruction>,
+    pub functions: FxHashMap<Word, &'m dr::Function>,
+    pub blocks: FxHashMap<Word, &'m dr::Block>,
+    /// The import of GLSL.std.450.
+    pub glsl: Option<Word>,
+}
+
+impl<'m> Definitions<'m> {
+    pub fn of(module: &'m dr::Module) -> Self {
+        let blocks = module.functions.iter().flat_map(|function| &function.blocks);
+        let glsl = module.ext_inst_imports.iter().find(|import| import.operands == ["GLSL.std.450".into()]);
+        Definitions {
+            globals: module.types_global_values.iter().filter_map(|found| Some((found.result_id?, found))).collect(),
+            functions: module.functions.iter().filter_map(|function| Some((function.def_id()?, function))).collect(),
+            blocks: blocks.filter_map(|block| Some((block.label_id()?, block))).collect(),
+            glsl: glsl.and_then(|import| import.result_id),
+        }
+    }
+
+    pub fn global(&self, id: Word) -> Result<&'m Instruction, Fault> {
+        self.globals.get(&id).copied().ok_or_else(|| Fault::Unsupported("a forward reference".into()))
+    }
+
+    pub fn pointee_type(&self, pointer: Word) -> Result<Word, Fault> {
+        let pointer = self.global(pointer)?;
+        pointer.operands.iter().find_map(Operand::id_ref_any).ok_or_else(|| unsupported(pointer))
+    }
+
+    /// Refuses floats, and integers of other widths than 32.
+    pub fn check_type(&self, id: Word) -> Result<(), Fault> {
+        let found = self.global(id)?;
+        match (found.class.opcode, &found.operands[..]) {
+            (Op::TypeInt, [Operand::LiteralBit32(32), _]) => Ok(()),
+            (Op::TypeBool | Op::TypePointer | Op::TypeStruct | Op::TypeArray, _) => Ok(()),
+            (Op::TypeVector, [Operand::IdRef(component), _]) => self.check_type(*component),
+            _ => Err(unsupported(found)),
+        }
+    }
+
+    /// A value of this type with `scalar` in every place. A runtime array is empty.
+    pub fn filled(&self, id: Word, scalar: &Value) -> Result<Value, Fault> {
+        self.filled_within(id, scalar, &mut { MAX_SCALARS })
+    }
+
+    fn filled_within(&self, id: Word, scalar: &Value, room: &mut usize) -> Result<Value, Fault> {
+        let found = self.global(id)?;
+        *room = room.checked_sub(1).ok_or_else(|| Fault::Unsupported("so large a value".into()))?;
+        let mut repeated = |element: Word, count: Option<u32>| {
+            let count = count.ok_or_else(|| unsupported(found))?;
+            (0..count).map(|_| self.filled_within(element, scalar, room)).try_collect().map(Value::Composite)
+        };
+        match (found.class.opcode, &found.operands.iter().filter_map(Operand::id_ref_any).collect_vec()[..]) {
+            (Op::TypeVector, &[component]) => repeated(component, literals(found).next()),
+            (Op::TypeArray, &[element, length]) => repeated(element, literals(self.global(length)?).next()),
+            (Op::TypeRuntimeArray, &[element]) => {
+                self.filled_within(element, scalar, room).map(|_| Value::Composite(Vec::new()))
+            }
+            (Op::TypeStruct, members) => members
+                .iter()
+                .map(|&member| self.filled_within(member, scalar, room))
+                .try_collect()
+                .map(Value::Composite),
+            _ => self.check_type(id).map(|()| scalar.clone()),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! One function or CFG that is to be judged, and where it came from.
+
+use spirv_bmc_model::{BlockId, Cfg, Env, FormFault, FormRule, Judge, Mode, Setting, Source, Target, Verdict};
+
+use super::body::BlockSite;
+use crate::write::EmitError;
+
+/// What the user says of the environment.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Overrides {
+    pub target: Option<Target>,
+    pub mode: Option<Mode>,
+}
+
+impl Overrides {
+    /// For a CFG that comes with no module.
+    pub fn env(self) -> Env {
+        let target = self.target.unwrap_or_default();
+        Env { version: target.version(), mode: self.mode.unwrap_or(target.default_mode()) }
+    }
+
+    /// The target that is given, or else the plain one of the environment's version.
+    pub fn target_for(self, env: Env) -> Target {
+        self.target.or(env.version.to_string().parse().ok()).unwrap_or_default()
+    }
+
+    /// The setting of a skeleton for this environment.
+    pub fn setting(self, env: Env) -> Result<Setting, EmitError> {
+        supported(Setting { target: self.target_for(env), mode: env.mode })
+    }
+
+    /// The setting of a program in this mode. Unless a target is given, it is the oldest Vulkan that has the mode.
+    pub fn program_setting(self, mode: Mode) -> Result<Setting, EmitError> {
+        let oldest = Target::all().find(|target| target.name().starts_with("vulkan") && target.supports(mode));
+        let target = self.target.or(oldest).filter(|_| mode != Mode::Kernel).ok_or(EmitError::KernelProgram)?;
+        supported(Setting { target, mode })
+    }
+}
+
+fn supported(setting: Setting) -> Result<Setting, EmitError> {
+    let Setting { target, mode } = setting;
+    if target.supports(mode) { Ok(setting) } else { Err(EmitError::Unsupported(target, mode)) }
+}
+
+/// One function, or one line of a `.cfg` file.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub file: String,
+    /// `None` in a `.cfg` file.
+    pub function: Option<String>,
+    pub cfg: Cfg,
+    pub env: Env,
+    /// The text that `sites` point into. A binary has none.
+    pub source: Option<Source>,
+    pub sites: Vec<BlockSite>,
+    pub faults: Vec<FormFault>,
+    /// Unknown instructions that were assumed not to bear on control flow.
+    pub unknown: Vec<String>,
+}
+
+impl Subject {
+    /// A CFG that stands in no file.
+    pub fn bare(cfg: Cfg, env: Env) -> Subject {
+        Subject {
+            file: String::new(),
+            function: None,
+            cfg,
+            env,
+            source: None,
+            sites: Vec::new(),
+            faults: Vec::new(),
+            unknown: Vec::new(),
+        }
+    }
+
+    pub fn verdict<'a>(&'a self, judge: &'a Judge) -> Verdict<'a> {
+        judge.judge_function(&self.cfg, self.env, &self.faults)
+    }
+
+    pub fn breaks(&self, rule: FormRule) -> bool {
+        self.faults.iter().any(|fault| fault.rule == rule)
+    }
+
+    /// Its id or name in a module, else its number.
+    pub fn block_name(&self, block: BlockId) -> String {
+        if self.function.is_some() { self.sites[block.index()].name.clone() } else { block.to_string() }
+    }
+
+    /// The line of its first block.
+    pub fn line(&self) -> Option<usize> {
+        Some(self.source.as_ref()?.line_of(self.sites[0].label.start))
+    }
+}

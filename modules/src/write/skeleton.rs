@@ -1,0 +1,46 @@
+//! The smallest module around a CFG.
+
+use rspirv::binary::{Assemble, Disassemble};
+use rspirv::dr;
+use spirv_bmc_model::{Block, Cfg, Mode, Setting, Target, Terminator};
+
+use super::frame::{EmitError, IN_ORDER, ModuleFrame, bytes_of, end_block, label};
+
+/// A module with one function, which is valid in all but its control flow.
+pub struct Skeleton(dr::Module);
+
+impl Skeleton {
+    pub fn new(cfg: &Cfg, target: Target, mode: Mode) -> Result<Skeleton, EmitError> {
+        let mut frame = ModuleFrame::new(cfg, Setting { target, mode }, 1)?;
+        let has_condition = cfg.blocks().iter().any(|block| matches!(block.terminator, Terminator::Conditional(_)));
+        let condition = has_condition.then(|| {
+            let boolean = frame.builder.type_bool();
+            frame.builder.constant_true(boolean)
+        });
+        let selector = cfg.blocks().iter().any(Block::ends_in_switch).then(|| {
+            let uint = frame.builder.type_int(32, 0);
+            frame.builder.constant_bit32(uint, 0)
+        });
+
+        let mut builder = frame.begin_main(cfg, &[]);
+        for (id, block) in cfg.iter() {
+            let steering = if block.ends_in_switch() { selector } else { condition };
+            builder.begin_block(Some(label(id))).expect(IN_ORDER);
+            end_block(&mut builder, block, steering, 0..).expect(IN_ORDER);
+        }
+        builder.end_function().expect(IN_ORDER);
+        Ok(Skeleton(builder.module()))
+    }
+
+    pub fn words(&self) -> Vec<u32> {
+        self.0.assemble()
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        bytes_of(&self.words())
+    }
+
+    pub fn assembly(&self) -> String {
+        self.0.disassemble() + "\n"
+    }
+}

@@ -1,0 +1,12 @@
+//! The findings of `crosscheck` and `test`, and what those runs have tried.
+
+mod coverage;
+mod dossier;
+mod findings;
+mod html;
+
+pub use coverage::{coverage, summary};
+pub use dossier::Dossier;
+pub(crate) use findings::reproduction;
+pub use findings::{finding, flaky, gate};
+pub use html::page;

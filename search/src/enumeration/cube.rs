@@ -1,0 +1,32 @@
+//! Cubes: shares of the answers of one size, by their first blocks.
+
+use std::sync::Arc;
+
+use spirv_bmc_encoder::Input;
+use spirv_bmc_solver_glue::Workload;
+
+use crate::Search;
+use crate::sat::{Models, Problem, literal};
+
+/// The answers of one size that start alike.
+#[derive(Default)]
+pub struct Cube {
+    /// How many of the first blocks it fixes.
+    pub blocks: usize,
+    /// The true inputs of those blocks.
+    pub fixed: Vec<Input>,
+    /// True if only this shard searches the cube. Otherwise every shard searches it and keeps a share of the answers.
+    pub is_dealt: bool,
+}
+
+impl Cube {
+    /// A solver for the answers in this cube. `rest` is what is left of the problem within it.
+    pub fn models<'a>(&self, rest: &Arc<Problem<'a>>, search: &Search) -> Models<'a> {
+        let mut models = Models::new(rest, Workload::Exhausting, search);
+        // The solver would otherwise decide these afresh for each model.
+        for input in rest.space.inputs_of(0..self.blocks) {
+            models.add_clause(&[-literal(Input(input as u32))]);
+        }
+        models
+    }
+}

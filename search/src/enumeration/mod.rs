@@ -1,0 +1,10 @@
+//! Every answer in scope, each once.
+
+mod cube;
+mod enumerate;
+mod halves;
+mod plan;
+mod sieve;
+mod sink;
+
+pub use sink::Found;

@@ -1,0 +1,16 @@
+//! The questions that have one answer or a few: witnesses, comparisons, audits and covers.
+
+mod audit;
+mod combinations;
+mod compare;
+mod cover;
+mod examples;
+mod features;
+mod witness;
+
+pub use audit::Standing;
+pub use combinations::{Combination, CombinationPlan};
+pub use compare::{Comparison, Difference, Side};
+pub use cover::Goals;
+pub use examples::Examples;
+pub use features::Feature;

@@ -1,0 +1,119 @@
+//! A question at one size, as a circuit.
+
+use std::sync::Arc;
+
+use spirv_bmc_encoder::{Bit, Circuit, Encoder, Input, Size, Space};
+use spirv_bmc_model::logic::TermId;
+use spirv_bmc_model::{Cfg, Env, Evaluator, Rulebook};
+
+use crate::{Question, Search, Stopped};
+
+pub struct Problem<'a> {
+    book: &'a Rulebook,
+    question: &'a Question,
+    env: Env,
+    pub space: Space,
+    /// Demands a CFG that answers the question.
+    pub circuit: Circuit,
+    /// A bit for each extra.
+    pub extras: Vec<Bit>,
+}
+
+/// Bits that the caller wants besides the demands.
+#[derive(Clone, Copy)]
+pub enum Extras<'a> {
+    None,
+    /// Formulas that may be assumed to be true, but never to be false.
+    Assumable(&'a [TermId]),
+    /// Formulas that may be read, and assumed either way.
+    Observable(&'a [TermId]),
+    /// For each number from 0, whether the CFG has that many edges at least.
+    EdgeCounts,
+    /// Whether the CFG has each kind of block.
+    BlockKinds,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(
+        book: &'a Rulebook,
+        question: &'a Question,
+        extras: Extras,
+        size: Size,
+        search: &Search,
+    ) -> Result<Arc<Problem<'a>>, Stopped> {
+        let formulas =
+            if let Extras::Assumable(formulas) | Extras::Observable(formulas) = extras { formulas } else { &[] };
+        let all_formulas = || question.demands().iter().chain(formulas).copied();
+        let observes_layout =
+            matches!(extras, Extras::Observable(_)) && formulas.iter().any(|&formula| book.terms[formula].reads_layout);
+        let space = Space {
+            size,
+            free_layout: observes_layout || all_formulas().any(|formula| question.needs_layout(book, formula)),
+            free_exits: all_formulas().any(|formula| book.terms[formula].reads_exits),
+        };
+        let mut encoder = Encoder::new(&book.terms, space, search.scope.env);
+        let encode = |encoder: &mut Encoder, formula: TermId| {
+            search.stop.check()?;
+            let is_met_by_default_layout = book.terms[formula].reads_layout && !space.free_layout;
+            Ok::<_, Stopped>(if is_met_by_default_layout { Bit::TRUE } else { encoder.formula(formula) })
+        };
+        for &demand in question.demands() {
+            let demand = encode(&mut encoder, demand)?;
+            encoder.circuit.demand(demand);
+        }
+        let extras = match extras {
+            Extras::EdgeCounts => {
+                let edges = space.edges(&mut encoder.circuit);
+                encoder.circuit.tally(edges)
+            }
+            Extras::BlockKinds => space.features(&mut encoder.circuit),
+            _ => formulas.iter().map(|&formula| encode(&mut encoder, formula)).collect::<Result<_, _>>()?,
+        };
+        if encoder.circuit.is_too_large() {
+            return Err(Stopped::TooLarge { blocks: size.blocks });
+        }
+        Ok(Arc::new(Problem { book, question, env: search.scope.env, space, circuit: encoder.circuit, extras }))
+    }
+
+    /// What is left once the first `blocks` blocks are those that `spelling` spells.
+    pub fn after(&self, blocks: usize, spelling: &[Input]) -> Problem<'a> {
+        let fixed = self.space.inputs_of(0..blocks);
+        let circuit =
+            self.circuit.restricted(|input| fixed.contains(&input.index()).then(|| spelling.contains(&input)));
+        // The first pass uncovers demands on inputs, which the second applies to every gate.
+        Problem { circuit: circuit.restricted(|_| None), extras: Vec::new(), ..*self }
+    }
+
+    /// The CFG that these true inputs spell, once the evaluator has confirmed that it answers the
+    /// question and meets the `assumed` formulas. Every single answer that a solver gives passes through here.
+    pub fn confirmed(&self, inputs: &[Input], assumed: &[TermId]) -> Cfg {
+        let cfg = self.space.cfg(inputs);
+        let mut evaluator = Evaluator::new(self.book, &cfg, self.env);
+        let is_confirmed = self.question.demands().iter().chain(assumed).all(|&formula| evaluator.holds(formula));
+        assert!(is_confirmed, "the evaluator and the encoder disagree on {cfg}");
+        cfg
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use spirv_bmc_solver_glue::Workload;
+
+    use super::*;
+    use crate::Scope;
+    use crate::sat::Models;
+
+    #[test]
+    #[should_panic(expected = "the evaluator and the encoder disagree")]
+    fn an_answer_from_a_wrong_circuit_is_caught() {
+        let mut book = Rulebook::default();
+        let spirv = book.spirv();
+        let valid = Question::valid(&mut book, &spirv);
+        let invalid = Question::invalid(&mut book, &spirv);
+        let search = Search::over(Scope { blocks: 3..=3, ..Scope::default() });
+        let size = search.scope.sizes().next().unwrap();
+        let right = Arc::into_inner(Problem::new(&book, &valid, Extras::None, size, &search).unwrap()).unwrap();
+        let wrong = Arc::new(Problem { question: &invalid, ..right });
+        _ = Models::new(&wrong, Workload::Deciding, &search).cfg(&[]);
+    }
+}
