@@ -19,9 +19,10 @@ fn kinds(records: &[Value]) -> Vec<String> {
         .collect()
 }
 
-const KNOWN: [&str; 9] = [
+const KNOWN: [&str; 10] = [
     "accept consecutive_labels",
     "accept continue_entry",
+    "accept default_fall_through_order",
     "accept fall_through_order",
     "accept header_dominates_continue",
     "accept structured_exit",
@@ -185,7 +186,7 @@ fn a_known_cause_that_gets_worse_fails_the_gate() {
     folder
         .run(&format!("{crosscheck} --validator ./after --baseline known"))
         .prints(1, "WORSE")
-        .prints(1, "from 1 of 3 to 3 of 3");
+        .prints(1, "from 1 of 4 to 4 of 4");
     folder.run(&format!("{crosscheck} --validator ./after --write-baseline worse; {crosscheck} --validator ./before --baseline worse")).exits(0);
 }
 

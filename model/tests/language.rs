@@ -221,5 +221,5 @@ fn definitions_that_double_at_each_step_are_answered_or_refused_at_once() {
 fn digests_keep_their_values() {
     // The first is XXH3's published value for no input.
     assert_eq!(Digest::of(b"").to_string(), "2d06800538d394c2");
-    assert_eq!(SWITCH.parse::<Cfg>().unwrap().digest().to_string(), "GOLDEN");
+    assert_eq!(SWITCH.parse::<Cfg>().unwrap().digest().to_string(), "22dd17bfa4768f05");
 }

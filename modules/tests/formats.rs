@@ -188,7 +188,7 @@ fn bad_input_is_named_with_its_place() {
         ),
         ("a", changed("%c = OpLabel", "%z = OpLabel"), "a:14: %c is not the label of a block"),
         ("a", changed("OpEmitMeshTasksEXT", "OpStore"), "a:18: block %c has no terminator"),
-        ("a", changed("%c = OpLabel", "%b = OpLabel"), "a:18: %b labels two blocks"),
+        ("a", changed("%c = OpLabel", "%b = OpLabel"), "a:18: %b is defined twice"),
         (
             "a",
             changed("OpSelectionMerge", "OpSelectionMerg"),

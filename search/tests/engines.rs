@@ -100,7 +100,7 @@ fn enumeration_equals_brute_force_with_longer_switches() {
 fn both_solvers_give_the_known_counts() {
     let mut book = Rulebook::default();
     let valid = ask(&mut book, "Valid");
-    for engine in Engine::ALL {
+    for &engine in Engine::ALL {
         // varisat would take long over the last size.
         let counts = &[1, 4, 54, 943, 18_018, 374_182][..if engine == Engine::Varisat { 5 } else { 6 }];
         for (&count, blocks) in counts.iter().zip(1..) {
