@@ -15,6 +15,9 @@ impl Cfg {
     pub fn canonical(&self) -> Cfg {
         let plain = self.with_exits(|_, _| Exit::Return);
         let reachable = self.reachable_blocks();
+        if reachable.len() == self.block_count() {
+            return plain.reordered(&reachable);
+        }
         let dead = self.ids().filter(|id| !reachable.contains(id)).collect_vec();
         let orders = dead.iter().copied().permutations(dead.len());
         orders.map(|dead| plain.reordered(&[&reachable[..], &dead].concat())).min().expect("there is an order")
@@ -48,6 +51,24 @@ impl Cfg {
             }
         }
         reached
+    }
+
+    /// For each block, whether it lies on a path of branches from the entry to an exit.
+    pub fn runnable(&self) -> SmallVec<[bool; 24]> {
+        let is_reached = self.branched_to();
+        let mut runnable: Scratch<bool> =
+            self.iter().map(|(id, block)| is_reached[id.index()] && block.labels().is_empty()).collect();
+        // Most branches go forward, so a few sweeps from the end are enough.
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for id in self.ids().rev().filter(|id| is_reached[id.index()]) {
+                if !runnable[id.index()] && self[id].labels().iter().any(|label| runnable[label.index()]) {
+                    runnable[id.index()] = true;
+                    has_changed = true;
+                }
+            }
+        }
+        runnable
     }
 
     /// Takes the blocks from the end of `waiting`.

@@ -153,7 +153,7 @@ fn the_rules_of_1_5_follow_its_text() {
         // The inner loop's continue construct breaks out of the outer loop.
         ("br 1 | loop(6,5) br 2 | loop(4,3) cond 3 4 | cond 2 6 | br 5 | br 1 | ret", false),
         // One case has two branches to the next, and 1.5 counts branches.
-        ("sel(5) switch 1 4 | cond 4 2 | loop(3,2) br 2 | br 4 | ret | ret", false),
+        ("sel(4) switch 4 1 3 | sel(2) cond 3 2 | br 3 | br 4 | ret", false),
     ];
     for (text, valid) in table {
         assert_eq!(is_valid("spirv-1.5", text, SPV_1_3), valid, "{text}");

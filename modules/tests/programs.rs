@@ -101,5 +101,8 @@ fn a_script_declares_what_it_needs_of_a_device() {
 fn a_seed_keeps_its_meaning() {
     let program = program(CFG, "scattered-shuffled".parse().unwrap(), 7);
     let input = spirv_bmc_model::Digest::default().and_words(program.dispatch.unwrap().input);
-    assert_eq!((program.cfg.digest().to_string(), input.to_string()), ("ed83a6ca5d55ccce".into(), "82e22a17ea63b694".into()));
+    assert_eq!(
+        (program.cfg.digest().to_string(), input.to_string()),
+        ("ed83a6ca5d55ccce".into(), "82e22a17ea63b694".into())
+    );
 }

@@ -21,6 +21,8 @@
 //! This crate knows nothing of terminals or of other tools.
 
 mod enumeration;
+mod growth;
+mod mutate;
 pub mod parallel;
 mod question;
 mod questions;
@@ -34,10 +36,11 @@ mod stopped;
 mod tuning;
 
 pub use enumeration::Found;
+pub use mutate::mutant;
 pub use question::Question;
 pub use questions::{Combination, CombinationPlan, Comparison, Difference, Examples, Feature, Goals, Side, Standing};
 pub use reduce::reduce;
-pub use sampling::{Sample, Sampling, mutant};
+pub use sampling::{Sample, SampleEnd, Sampling};
 pub use scope::Scope;
 pub use search::{CnfObserver, Proofs, Search};
 pub use shard::Shard;

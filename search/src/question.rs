@@ -61,6 +61,11 @@ impl Question {
         Question { label, ..self }
     }
 
+    /// The same question with these demands in place of its own.
+    pub(crate) fn with_demands(&self, demands: impl IntoIterator<Item = TermId>) -> Question {
+        Question { demands: demands.into_iter().collect(), ..self.clone() }
+    }
+
     pub fn demands(&self) -> &[TermId] {
         &self.demands
     }

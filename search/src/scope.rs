@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use spirv_bmc_encoder::{MAX_SYMMETRY_BROKEN, Part, Size};
+use spirv_bmc_encoder::{MAX_SYMMETRY_BROKEN, Size};
 use spirv_bmc_model::Env;
 
 /// The bounds of a search.
@@ -18,7 +18,9 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub const MAX_BLOCKS: usize = 128;
+    pub const MAX_BLOCKS: usize = 1000;
+    /// Larger CFGs can only be grown, so no search of them can show that it has found all.
+    pub const MAX_SOLVED_BLOCKS: usize = 128;
     pub const MAX_SWITCH_TARGETS: usize = 32;
     /// Beyond this many unreachable blocks, an enumeration can yield a CFG more than once.
     pub const MAX_UNREACHABLE: usize = MAX_SYMMETRY_BROKEN;
@@ -39,12 +41,7 @@ impl Scope {
     pub(crate) fn sizes(&self) -> impl Iterator<Item = Size> + '_ {
         self.blocks.clone().flat_map(move |blocks| {
             let unreachable = (0..blocks).take_while(|&unreachable| unreachable <= self.unreachable);
-            unreachable.map(move |unreachable| Size {
-                blocks,
-                unreachable,
-                switch_targets: self.switch_targets,
-                part: Part::Whole,
-            })
+            unreachable.map(move |unreachable| Size { blocks, unreachable, switch_targets: self.switch_targets })
         })
     }
 }

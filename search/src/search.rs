@@ -5,12 +5,11 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use spirv_bmc_encoder::{Cnf, Part, Size};
+use spirv_bmc_encoder::{Cnf, Size};
 use spirv_bmc_model::Env;
 use spirv_bmc_solver_glue::{Engine, Stop};
 
 use crate::parallel::{Order, Workers};
-use crate::tuning::SPLIT_FROM_BLOCKS;
 use crate::{Scope, Shard, Stopped};
 
 /// Counts the proofs that the checker has accepted.
@@ -73,19 +72,6 @@ impl Search {
             proofs: None,
             observer: None,
         }
-    }
-
-    /// The sizes of the scope, in parts.
-    pub(crate) fn parts(&self) -> impl Iterator<Item = Size> + '_ {
-        self.scope.sizes().flat_map(|size| self.parts_of(size))
-    }
-
-    /// A large size is split, so that its easy answers come first.
-    pub(crate) fn parts_of(&self, size: Size) -> impl Iterator<Item = Size> + use<> {
-        let is_recorded = self.proofs.is_some() || self.observer.is_some();
-        let whole = size.blocks < SPLIT_FROM_BLOCKS || size.unreachable > 0 || self.plain || is_recorded;
-        let parts: &[Part] = if whole { &[Part::Whole] } else { &[Part::Padded, Part::Local, Part::Rest] };
-        parts.iter().map(move |&part| Size { part, ..size })
     }
 
     /// Threads that obey this search's stop.

@@ -8,7 +8,9 @@ pub enum Stopped {
     /// Its [`crate::Stop`] was raised.
     #[error("stopped before the scope was covered")]
     Interrupted,
-    #[error("this question is too large for the solver at {blocks} blocks; ask it of fewer")]
+    #[error(
+        "this question is too large for the solver at {blocks} blocks, so there may be answers that were not found; ask it of fewer"
+    )]
     TooLarge { blocks: usize },
     #[error("the checker refused a proof: {0}")]
     ProofRejected(String),

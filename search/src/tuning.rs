@@ -1,5 +1,5 @@
 //! The numbers that steer a search, each with its reason. None of them changes which CFGs answer a
-//! question. Those under "Sampling" change what a seed draws.
+//! question. Those under "Sampling" and "Growth" change what a seed draws.
 
 use std::time::Duration;
 
@@ -28,8 +28,6 @@ pub const DEALT_CUBE_BLOCKS: usize = 3;
 pub const CALLS_PER_ROUND: usize = 128;
 /// With fewer outlines than this to try, specializing the circuit costs more than it saves.
 pub const SPECIALIZE_FROM: usize = 4 * spirv_bmc_encoder::LANES;
-/// From this many blocks on a size is searched in parts, the one with the smallest circuit first.
-pub const SPLIT_FROM_BLOCKS: usize = 12;
 
 // Single answers
 
@@ -44,13 +42,56 @@ pub const COMBINATION_SPLIT_RULES: usize = 3;
 
 // Sampling
 
-/// Up to this many blocks, listing every answer in order to draw from them takes about a second at most.
-pub const CHEAP_TO_LIST_BLOCKS: usize = 6;
 /// How many samples one solver draws. It is fixed, so that the result does not depend on the threads.
 pub const SAMPLES_PER_SOLVER: usize = 125;
 /// How hard the solver tries to grant a set of random wishes before half of them are dropped.
 pub const WISH_CONFLICTS: u32 = 30;
 /// How many parts of particular blocks are among those wishes.
 pub const FIRM_CHOICES: usize = 3;
-/// From this many blocks on, a random walk is quicker than the solver.
-pub const WALK_FROM: usize = 8;
+
+// Growth
+
+/// From this many blocks on a sample is grown. Listing takes seconds there, and most of what it lists can hardly run.
+pub const GROW_SAMPLES_FROM_BLOCKS: usize = 7;
+/// From this many blocks on the first answers of a listing are grown too, because the solver takes long to start.
+pub const GROW_FIRST_FROM_BLOCKS: usize = 12;
+/// How many those are. Once it has started, the solver lists far faster.
+pub const GROWN_FIRST: usize = 1000;
+/// From this many blocks on the solver is so slow that a listing is grown for as long as that gives new answers.
+pub const GROW_ON_FROM_BLOCKS: usize = 24;
+/// After this many failures in a row for each block, up to the size above, the solver takes over.
+pub const FAILED_ATTEMPTS_PER_BLOCK: usize = 12;
+/// How many attempts each thread may be ahead. Their lengths differ tenfold.
+pub const ATTEMPTS_AHEAD: usize = 16;
+/// The largest piece. A `while` loop has 5 blocks, and listing 6 would take a second.
+pub const PIECE_BLOCKS: usize = 5;
+/// The longest switch in a piece. Later steps can add labels.
+pub const PIECE_SWITCH_TARGETS: usize = 3;
+/// How many CFGs of one size are looked at for pieces. Under `spirv` that is all of them.
+pub const PIECES_LISTED: usize = 50_000;
+/// How many pieces of one shape are kept.
+pub const PIECES_PER_SHAPE: usize = 64;
+/// How often a piece has no header or fork, or one, two, or more. Simple pieces leave the nesting to the growth.
+pub const SHELF_WEIGHTS: [usize; 4] = [60, 1200, 300, 60];
+/// How often a step adds a piece, a piece with idle blocks, a hint or a branch, or mutates a block.
+pub const GROWTH_STEP_WEIGHTS: [usize; 5] = [10, 1, 2, 12, 2];
+/// Each attempt takes one of these as the chance that a step is made within the latest piece.
+pub const NESTING_ODDS: [f32; 3] = [0.2, 0.5, 0.7];
+/// Each attempt takes one of these as the chance of keeping a piece that brings no goal closer. A low one saves
+/// the blocks for the goals, and a high one helps where the distance gives no hint.
+pub const AIMLESS_GROWTH: [f32; 3] = [0.05, 0.2, 1.0];
+/// An attempt may allow itself one idle block for each this many.
+pub const BLOCKS_PER_IDLE_BLOCK: usize = 8;
+/// After each this many tries without growth, one more idle block is allowed.
+pub const TRIES_PER_IDLE_BLOCK: usize = 100;
+/// After this many tries without growth, an attempt is given up.
+pub const STALLED_TRIES: usize = 600;
+/// How many small changes are tried once the size is reached with some goal unmet.
+pub const FINAL_TRIES: usize = 200;
+/// The solver is asked for hints for this many goals, of up to this many blocks, and this many at each size.
+/// Every rule of `spirv` that can be broken alone can be at 7 blocks.
+pub const HINTED_GOALS: usize = 8;
+pub const HINT_BLOCKS: usize = 7;
+pub const HINTS_PER_SIZE: usize = 12;
+/// How hard the solver tries for one hint. Many goals have none, and proving that is of no use.
+pub const HINT_CONFLICTS: u32 = 3000;

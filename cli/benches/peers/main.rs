@@ -4,97 +4,44 @@
 mod alone;
 #[path = "../../tests/common/mod.rs"]
 mod common;
+mod large;
+mod measure;
 
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Mutex;
 use std::time::Instant;
 
 use common::{Folder, PROGRAM, alloy, distinct, from_env};
 use itertools::Itertools;
+use measure::{RATE_HEADER, generate, measure, row};
 use spirv_bmc_harness::Validator;
 use spirv_bmc_model::{Mode, Setting, Target};
 use spirv_bmc_modules::Skeleton;
 use spirv_bmc_search::{Scope, Search};
-use wait4::Wait4;
 
-const NESTED: &str =
-    "some LoopHeader <: (loops - iden) :> LoopHeader and some s: SwitchBlock | some s.heads.falls & s.heads";
-
-#[derive(Default)]
-struct Measured {
-    seconds: f64,
-    first_line: f64,
-    cpu: f64,
-    megabytes: u64,
-    lines: usize,
-    /// The first 100,000.
-    text: String,
-}
-
-fn measure(command: &mut Command) -> Measured {
-    let start = Instant::now();
-    let mut measured = Measured::default();
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let mut output = BufReader::with_capacity(1 << 16, child.stdout.take().unwrap());
-    let mut line = String::new();
-    while output.read_line(&mut line).unwrap() > 0 {
-        measured.lines += 1;
-        match measured.lines {
-            1 => (measured.first_line, measured.text) = (start.elapsed().as_secs_f64(), line.clone()),
-            ..100_000 => measured.text += &line,
-            _ => {}
-        }
-        line.clear();
-    }
-    let usage = child.wait4().unwrap().rusage;
-    Measured {
-        seconds: start.elapsed().as_secs_f64(),
-        cpu: (usage.utime + usage.stime).as_secs_f64(),
-        megabytes: usage.maxrss >> 20,
-        ..measured
-    }
-}
-
-fn generate(options: &str, more: &[&str]) -> Measured {
-    measure(Command::new(PROGRAM).arg("generate").args(options.split(' ')).args(more))
-}
-
-/// Prints a row, and gives the rate.
-fn row(name: &str, cfgs: usize, Measured { seconds, first_line, cpu, megabytes, .. }: &Measured) -> f64 {
-    let rate = cfgs as f64 / seconds;
-    println!("| {name} | {cfgs} | {first_line:.2} s | {seconds:.2} s | {cpu:.1} s | {megabytes} MB | {rate:.0} |");
-    rate
-}
-
-fn timed(options: &str, more: &[&str]) -> f64 {
-    let measured = generate(options, more);
+fn timed(options: &str) -> f64 {
+    let measured = generate(options, &[]);
     let cfgs = if options.ends_with("--count") { measured.text.trim().parse().unwrap() } else { measured.lines };
-    row(&format!("`{options}`{}", if more.is_empty() { "" } else { ", nested" }), cfgs, &measured)
+    row(&format!("`{options}`"), cfgs, &measured)
 }
-
-const RATE_HEADER: &str =
-    "| Query | Distinct CFGs | First | Time | CPU | Memory | A second |\n|---|---|---|---|---|---|---|";
 
 fn enumeration() {
     println!("{RATE_HEADER}");
     let [cadical, varisat] =
-        ["cadical", "varisat"].map(|solver| timed(&format!("--blocks 5 --switch-targets 2 --solver {solver}"), &[]));
-    let [two, one] = [2, 1].map(|jobs| timed(&format!("--blocks 7 --switch-targets 2 --jobs {jobs}"), &[]));
+        ["cadical", "varisat"].map(|solver| timed(&format!("--blocks 5 --switch-targets 2 --solver {solver}")));
+    let [two, one] = [2, 1].map(|jobs| timed(&format!("--blocks 7 --switch-targets 2 --jobs {jobs}")));
     for options in [
         "--blocks 6",
         "--blocks 6 --switch-targets 2",
         "--blocks 7 --switch-targets 2 --count",
         "--blocks 8 --limit 10000000",
         "--blocks 14 --limit 1",
-        "--blocks 16 --sample 1000 --timeout 60",
+        "--blocks 5 --rules spirv-val",
+        "--blocks 5 --violate block_order",
     ] {
-        timed(options, &[]);
+        timed(options);
     }
-    [14, 32, 64]
-        .iter()
-        .for_each(|blocks| _ = timed(&format!("--blocks {blocks} --limit 1 --timeout 30"), &["--where", NESTED]));
     println!(
         "\nCaDiCaL is {:.1} times as fast as varisat, and two threads {:.2} times as fast as one.",
         cadical / varisat,
@@ -209,8 +156,11 @@ fn against_the_validator_alone() {
 
 fn main() {
     let chosen = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect_vec();
-    let sections: [(&str, &str, fn()); 6] = [
+    let sections: [(&str, &str, fn()); 9] = [
         ("enumerate", "PATH", enumeration),
+        ("samples", "PATH", large::samples),
+        ("features", "PATH", large::features),
+        ("questions", "PATH", large::questions),
         ("alloy", "ALLOY_CLASSPATH", against_alloy),
         ("check", "SPIRV_TOOLS", against_spirv_val),
         ("crosscheck", "SPIRV_TOOLS", against_the_validator_alone),

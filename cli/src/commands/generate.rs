@@ -193,10 +193,11 @@ impl Generator<'_> {
             }
         };
         let extent = match arguments.sample {
-            Some(count) => search.sample(book, question, Sampling::of(count, arguments.seed)).map(|sample| {
-                let _ = consume(sample.cfgs.into_iter().map(render).collect());
-                if sample.is_whole { Extent::All } else { Extent::Sample }
-            }),
+            Some(count) => {
+                let sampling = Sampling::of(count, arguments.seed);
+                let end = search.sample_each(book, question, sampling, |cfg| consume(vec![render(cfg)]));
+                end.map(|end| if end.is_whole { Extent::All } else { Extent::Sample })
+            }
             None => {
                 let prepare = |found: Found| {
                     if arguments.count && !arguments.verify { Ok(Vec::new()) } else { render(found.cfg()) }

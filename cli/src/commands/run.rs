@@ -75,7 +75,7 @@ fn chosen<'a>(commands: &'a [AlloyCommand], names: &[String]) -> Result<Vec<(usi
 
 fn scope_of(command: &AlloyCommand, env: Env) -> Result<Scope> {
     let blocks = *command.blocks.end();
-    let most_blocks = Scope::MAX_BLOCKS;
+    let most_blocks = Scope::MAX_SOLVED_BLOCKS;
     let most_labels = Scope::MAX_SWITCH_TARGETS + 1;
     ensure!(
         blocks <= most_blocks && command.labels <= most_labels,

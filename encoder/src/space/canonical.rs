@@ -2,36 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{
-    BRANCH, CONTINUE_SLOT, EXIT, FIRST_LABEL_SLOT, LOCAL, MAX_SYMMETRY_BROKEN, MERGE_SLOT, Part, Space, UNPADDED,
-};
-use crate::{Bit, Circuit, Input};
+use super::{CONTINUE_SLOT, EXIT, MAX_SYMMETRY_BROKEN, MERGE_SLOT, Space};
+use crate::{Bit, Circuit};
 
 impl Space {
-    /// How many of the first blocks of a padded CFG only branch to the next, and their spelling.
-    pub fn padding(&self) -> (usize, Vec<Input>) {
-        let blocks = self.size.blocks.saturating_sub(UNPADDED);
-        let spelling = (0..blocks).flat_map(|block| {
-            [self.plain(block), self.form_input(block, BRANCH), self.operand_input(block, FIRST_LABEL_SLOT, block + 1)]
-        });
-        (blocks, spelling.collect())
-    }
-
     /// A circuit that demands a CFG in its canonical numbering.
     pub(crate) fn circuit(&self) -> Circuit {
         let mut built = Circuit::with_inputs(self.input_count());
         let circuit = &mut built;
-        let (padding, padded) = self.padding();
-        match self.size.part {
-            Part::Padded => (0..self.inputs_of(0..padding).end as u32).map(Input).for_each(|input| {
-                circuit.demand(input.bit().negated_if(padded.binary_search(&input).is_err()));
-            }),
-            Part::Local => {
-                let is_padded = circuit.all(padded.iter().map(|input| input.bit()));
-                circuit.demand(!is_padded);
-            }
-            Part::Whole | Part::Rest => {}
-        }
         for (block, slot, target) in itertools::iproduct!(0..self.size.blocks, 0..self.slots(), 0..self.size.blocks) {
             if self.operand(block, slot, target) == Bit::FALSE {
                 circuit.demand(!self.operand_input(block, slot, target).bit());
@@ -45,11 +23,6 @@ impl Space {
                 let made = circuit.any(bits.clone());
                 demands.extend([circuit.at_most_one(bits), circuit.equal(made, needed)]);
             }
-        }
-        if self.size.part == Part::Rest {
-            let operands = itertools::iproduct!(0..self.size.blocks, 0..self.slots(), 0..self.size.blocks);
-            let distant = operands.filter(|&(block, _, target)| block.abs_diff(target) > LOCAL);
-            demands.push(circuit.any(distant.map(|(block, slot, target)| self.operand(block, slot, target))));
         }
         self.number_breadth_first(&mut demands, circuit);
         self.order_unreachable(&mut demands, circuit);

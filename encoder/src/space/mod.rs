@@ -19,30 +19,6 @@ use crate::{Bit, Circuit, Input};
 /// With more unreachable blocks than this, a CFG can have several assignments.
 pub const MAX_SYMMETRY_BROKEN: usize = 5;
 
-/// How far an operand can be from its block, in canonical numbering, and still be local.
-const LOCAL: usize = 3;
-
-/// How many of the last blocks are free in a padded CFG.
-const UNPADDED: usize = 8;
-
-/// The CFGs of one size, or one of three parts that split them. Only a size with no unreachable
-/// blocks can be split. The earlier a part, the smaller its circuit and the quicker an answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
-    Whole,
-    /// Every operand is local, and all but the last few blocks only branch to the next.
-    Padded,
-    /// Every operand is local, but it is not padded.
-    Local,
-    Rest,
-}
-
-impl Part {
-    pub fn is_local(self) -> bool {
-        matches!(self, Part::Padded | Part::Local)
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Size {
     pub blocks: usize,
@@ -50,7 +26,6 @@ pub struct Size {
     pub unreachable: usize,
     /// At most this many targets on a switch, besides the default.
     pub switch_targets: usize,
-    pub part: Part,
 }
 
 impl Size {
@@ -141,11 +116,7 @@ impl Space {
     fn operand(&self, block: usize, slot: usize, target: usize) -> Bit {
         let reachable = self.size.reachable();
         let possible = block >= reachable || target < reachable && target <= 1 + block * self.slots() + slot;
-        if possible && (!self.size.part.is_local() || block.abs_diff(target) <= LOCAL) {
-            self.operand_input(block, slot, target).bit()
-        } else {
-            Bit::FALSE
-        }
+        if possible { self.operand_input(block, slot, target).bit() } else { Bit::FALSE }
     }
 
     fn precedes(&self, a: usize, b: usize) -> Bit {
@@ -166,11 +137,6 @@ impl Space {
         let operands = (0..self.slots())
             .map(|slot| (0..self.size.blocks).map(|target| self.operand_input(block, slot, target)).collect());
         forms.into_iter().chain(operands).collect()
-    }
-
-    /// The input that says that a block has no merge instruction.
-    pub fn plain(&self, block: usize) -> Input {
-        self.form_input(block, PLAIN)
     }
 
     /// Whether the block has this operand.

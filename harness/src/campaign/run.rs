@@ -71,7 +71,7 @@ impl TestSource<'_> {
                 };
                 match sample {
                     Some(count) => {
-                        search.sample(book, question, Sampling::of(count, seed)).map(|sample| _ = take(sample.cfgs))
+                        search.sample_each(book, question, Sampling::of(count, seed), |cfg| take(vec![cfg])).map(drop)
                     }
                     None => search.enumerate(book, question, |found| found.cfg(), take).map(drop),
                 }

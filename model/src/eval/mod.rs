@@ -1,5 +1,6 @@
 //! The evaluator: the value of a formula on one CFG.
 
+mod distance;
 mod relation;
 mod set;
 mod tree;

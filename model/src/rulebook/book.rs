@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::built_in::{BUILT_IN, BuiltIn, Lineage};
 use super::context::Context;
 use super::loader::Loader;
-use super::module::{AlloyModule, DefinitionId};
+use super::module::{AlloyModule, DefinitionId, Lookup};
 use super::rule::{RuleSet, Theory};
 use super::types::{Sort, Typed};
 use crate::logic::{Rewriting, TermId, Terms};
@@ -104,11 +104,20 @@ impl Rulebook {
         Ok(theory)
     }
 
-    /// A formula over the names of a rule set. A rule's bare name stands for that rule.
+    /// A formula over the names of a rule set. A rule's bare name stands for that rule, and a
+    /// name that the rule set does not define may be one of `measures.als`.
     pub fn formula(&mut self, rules: &RuleSet, source: Source) -> Result<TermId, SourceError> {
         let formulas = syntax::parse_formulas(&source)?;
         let block = Expr { kind: ExprKind::Block(formulas), span: Span::default() };
+        let measures = self.shipped_module("measures");
         let mut context = Context { source: &source, ..Context::of(&rules.theory.root) };
+        for name in measures.definitions.iter().map(|definition| &*definition.name.text) {
+            if source.text.contains(name) && matches!(context.module.lookup(name), Lookup::Undefined(_)) {
+                context
+                    .locals
+                    .push((name, self.resolve(&Expr::name(name, Span::default()), &mut Context::of(&measures))?));
+            }
+        }
         context.locals.extend(rules.rules.iter().map(|rule| (rule.name.as_str(), Typed::formula(rule.formula))));
         self.resolve_formula(&block, &mut context)
     }

@@ -60,6 +60,7 @@ pub const BUILT_IN: &[BuiltIn] = shipped! {
     Library "exit_clauses" "exit_clauses",
     Library "falls_to" "falls_to",
     Library "features" "features",
+    Library "measures" "measures",
     Default "spirv" "spirv",
     Plausible "exits-any-construct" "exits_any_construct",
     Plausible "dead-blocks-bound" "dead_blocks_bound",

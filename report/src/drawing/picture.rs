@@ -8,7 +8,7 @@ use spirv_bmc_modules::Subject;
 pub enum TooLargeToDraw {
     #[error("a drawing has at most {} blocks; `reduce` can shrink the function first", Drawing::MAX_BLOCKS)]
     Blocks,
-    #[error("this CFG has too many long edges to lay out; `--format dot` can write it, and `reduce` can shrink it")]
+    #[error("this CFG has too many edges to lay out; `--format dot` can write it, and `reduce` can shrink it")]
     Edges,
 }
 

@@ -7,6 +7,7 @@ use graphlay::{
     Direction, Effort, EffortBudget, GraphBuilder, Layout, LayoutError, LayoutOptions, NodeId, Point, RoutingStyle,
     Size,
 };
+use itertools::Itertools;
 
 use super::picture::{Drawing, EdgeKind, TooLargeToDraw};
 
@@ -25,6 +26,8 @@ const LEAST_EFFORT: EffortBudget = EffortBudget {
 };
 /// An edge has a waypoint in each layer that it passes. This many take about two seconds.
 const MAX_WAYPOINTS: usize = 20_000;
+/// The time also grows with the cube of the number of edges from one block. This many take about three seconds.
+const MAX_FAN_OUT: usize = 210;
 
 fn width(text: &str) -> f64 {
     CHARACTER_WIDTH * text.chars().count() as f64
@@ -60,6 +63,10 @@ fn arrow(kind: EdgeKind, points: Vec<Point>) -> SceneEdge {
 impl Drawing {
     /// Frames first, then blocks.
     fn lay_out(&self) -> Result<Layout, TooLargeToDraw> {
+        let fan_outs = self.edges.iter().counts_by(|edge| edge.source);
+        if fan_outs.values().map(|edges| edges.pow(3)).sum::<usize>() > MAX_FAN_OUT.pow(3) {
+            return Err(TooLargeToDraw::Edges);
+        }
         let mut graph = GraphBuilder::new();
         let frames = self.frames.iter().map(|frame| (Size::new(width(&frame.title) + 16.0, 1.0), frame.parent));
         let blocks = self

@@ -8,3 +8,4 @@ mod sieve;
 mod sink;
 
 pub use sink::Found;
+pub(crate) use sink::FoundForm;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use spirv_bmc_encoder::Part;
 use spirv_bmc_model::Digest;
 use spirv_bmc_solver_glue::Workload;
 
@@ -29,10 +28,6 @@ impl Cut {
     pub fn of(problem: &Problem, search: &Search) -> Cut {
         let blocks = match problem.space.size.blocks {
             blocks if is_plain(problem, search) => blocks.saturating_sub(OPEN_BLOCKS_PLAIN),
-            _ if problem.space.size.part == Part::Padded => {
-                let (blocks, fixed) = problem.space.padding();
-                return Cut::Whole(Cube { blocks, fixed, is_dealt: false });
-            }
             ..=UNCUT_BLOCKS => 0,
             blocks => blocks - OPEN_BLOCKS,
         };

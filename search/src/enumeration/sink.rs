@@ -11,14 +11,29 @@ use crate::tuning::{BATCH_DELAY, BATCH_SIZE};
 use crate::{Shard, Stopped};
 
 /// One answer, not yet decoded.
-pub struct Found<'a> {
-    pub(crate) space: &'a Space,
-    pub(crate) inputs: &'a [Input],
+pub struct Found<'a>(pub(crate) FoundForm<'a>);
+
+pub(crate) enum FoundForm<'a> {
+    Spelled { space: &'a Space, inputs: &'a [Input] },
+    Decoded(&'a Cfg),
 }
 
 impl Found<'_> {
     pub fn cfg(&self) -> Cfg {
-        self.space.cfg(self.inputs)
+        match self.0 {
+            FoundForm::Spelled { space, inputs } => space.cfg(inputs),
+            FoundForm::Decoded(cfg) => cfg.clone(),
+        }
+    }
+
+    /// The true inputs of an answer from a solver.
+    pub(crate) fn inputs(&self) -> &[Input] {
+        if let FoundForm::Spelled { inputs, .. } = self.0 { inputs } else { &[] }
+    }
+
+    /// A number that orders the answers at random, and is cheaper than decoding.
+    pub(crate) fn rank(&self, seed: u64) -> Digest {
+        digest_of(Digest(seed), self.inputs())
     }
 }
 
@@ -67,7 +82,7 @@ impl<'a, Prepared> Batcher<'a, Prepared> {
 impl<Prepared> AnswerSink for Batcher<'_, Prepared> {
     fn answer(&mut self, inputs: &[Input]) {
         if self.shard.holds(|| digest_of(Digest::default(), self.space.graph(inputs))) {
-            self.batch.push((self.prepare)(Found { space: self.space, inputs }));
+            self.batch.push((self.prepare)(Found(FoundForm::Spelled { space: self.space, inputs })));
         }
     }
 

@@ -6,6 +6,7 @@ mod compare;
 mod cover;
 mod examples;
 mod features;
+mod listing;
 mod witness;
 
 pub use audit::Standing;

@@ -1,13 +1,15 @@
 //! One answer, or the proof that there is none.
 
 use std::cell::LazyCell;
+use std::ops::ControlFlow;
 
 use spirv_bmc_encoder::{Bit, Cnf, Size};
 use spirv_bmc_model::{Cfg, Rulebook};
 use spirv_bmc_solver_glue::{Certificate, Workload};
 
+use crate::growth::{Crop, Growers};
 use crate::sat::{Extras, Models, Problem, literal};
-use crate::tuning::MINIMIZE_UP_TO_BLOCKS;
+use crate::tuning::{GROW_FIRST_FROM_BLOCKS, MINIMIZE_UP_TO_BLOCKS};
 use crate::{CnfObserver, Question, Search, Stopped};
 
 /// Which answer of a size is wanted.
@@ -20,7 +22,23 @@ enum Preference {
 impl Search {
     /// An answer with as few blocks as any in scope.
     pub fn first(&self, book: &Rulebook, question: &Question) -> Result<Option<Cfg>, Stopped> {
-        self.parts().find_map(|size| self.witness(book, question, size, Preference::Any).transpose()).transpose()
+        let mut growers = Growers::new(book, question, self);
+        for size in self.scope.sizes() {
+            let mut found = None;
+            if size.blocks >= GROW_FIRST_FROM_BLOCKS && size.unreachable == 0 && self.observer.is_none() {
+                let _ = Crop::new(size, 0).extend(&mut growers, 1, |cfg| {
+                    found = Some(cfg);
+                    ControlFlow::Continue(())
+                })?;
+            }
+            if found.is_none() {
+                found = self.witness(book, question, size, Preference::Any)?;
+            }
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+        Ok(None)
     }
 
     /// An answer with the fewest blocks, then the fewest unreachable ones, then the fewest edges.

@@ -1,9 +1,9 @@
 //! Answers from all over a scope.
 
-mod mutate;
+mod request;
 mod sample;
 mod steered;
-mod walk;
+mod stratum;
 
-pub use mutate::mutant;
-pub use sample::{Sample, Sampling};
+pub use request::Sampling;
+pub use sample::{Sample, SampleEnd};

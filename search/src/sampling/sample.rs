@@ -1,132 +1,93 @@
-//! Shares a sample among the sizes of a scope, and chooses how each size is drawn from.
+//! Shares a sample among the sizes of a scope.
 
-use std::collections::BinaryHeap;
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
-use fastrand::Rng;
-use itertools::Itertools;
-use spirv_bmc_model::{Cfg, Digest, Rulebook};
+use spirv_bmc_model::{Cfg, Rulebook};
 
-use crate::sat::{Extras, Problem};
-use crate::tuning::{CHEAP_TO_LIST_BLOCKS, WALK_FROM};
-use crate::{Found, Question, Search, Stopped};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Sampling {
-    pub count: usize,
-    pub seed: u64,
-    /// A size with at most this many answers is enumerated, and then sampled uniformly. Past
-    /// 6 blocks, where enumerating is dear, the limit is twice `count` at most.
-    pub uniform_up_to: usize,
-}
-
-impl Sampling {
-    pub fn of(count: usize, seed: u64) -> Sampling {
-        Sampling { count, seed, uniform_up_to: 2_000_000 }
-    }
-}
+use super::request::Sampling;
+use super::stratum::Stratum;
+use crate::growth::Growers;
+use crate::{Question, Search, Stopped};
 
 #[derive(Clone, Debug)]
 pub struct Sample {
     pub cfgs: Vec<Cfg>,
-    /// How many answers the scope has, if each size was enumerated.
+    /// How many answers the scope has, if each size was listed.
     pub population: Option<usize>,
     /// Whether the shards' samples together are every answer.
     pub is_whole: bool,
 }
 
-/// How the answers of one size are drawn.
-enum Stratum<'a> {
-    /// As many as could be wanted, in random order, out of a known number.
-    Uniform {
-        drawn: Vec<Cfg>,
-        population: usize,
-    },
-    BySolver(Arc<Problem<'a>>),
-    ByWalk {
-        starts: Vec<Cfg>,
-    },
-}
-
-impl Stratum<'_> {
-    fn population(&self) -> Option<usize> {
-        if let Stratum::Uniform { population, .. } = self { Some(*population) } else { None }
-    }
+/// What is known once a sample has been passed on. The fields are those of [`Sample`].
+#[derive(Clone, Copy, Debug)]
+pub struct SampleEnd {
+    pub population: Option<usize>,
+    pub is_whole: bool,
 }
 
 impl Search {
     /// Distinct answers, shared equally among the sizes that have enough.
     pub fn sample(&self, book: &Rulebook, question: &Question, sampling: Sampling) -> Result<Sample, Stopped> {
-        let mut sample = self.whole().sample_whole(book, question, sampling)?;
-        sample.cfgs.retain(|cfg| self.shard.holds(|| cfg.digest()));
-        Ok(sample)
-    }
-
-    fn sample_whole(&self, book: &Rulebook, question: &Question, sampling: Sampling) -> Result<Sample, Stopped> {
-        let mut strata = Vec::<Stratum>::new();
-        let mut random = Rng::with_seed(sampling.seed);
-        for size in self.scope.sizes() {
-            strata.push(if size.blocks >= WALK_FROM && question.allows_any_valid_layout(book) {
-                match self.first_answers(book, question, size, sampling.count)? {
-                    (drawn, true) => Stratum::Uniform {
-                        population: drawn.len(),
-                        drawn: drawn.into_iter().sorted_by_cached_key(|_| random.u64(..)).collect(),
-                    },
-                    (starts, false) => Stratum::ByWalk { starts },
-                }
-            } else {
-                // Sizes grow, so after one has too many answers there is no use in trying as hard.
-                let hopeless = strata.iter().any(|stratum| stratum.population().is_none());
-                let sampling =
-                    Sampling { uniform_up_to: if hopeless { 0 } else { sampling.uniform_up_to }, ..sampling };
-                self.uniform_if_small(Problem::new(book, question, Extras::BlockKinds, size, self)?, sampling)?
-            });
-        }
-        let population = strata.iter().map(Stratum::population).sum();
-        // The sizes with fewest answers take their share first, and leave the rest to the others.
-        strata.sort_by_key(|stratum| stratum.population().unwrap_or(usize::MAX));
         let mut cfgs = Vec::new();
-        for (left, stratum) in (1..strata.len() + 1).rev().zip(strata) {
-            let share = (sampling.count - cfgs.len()) / left;
-            match stratum {
-                Stratum::Uniform { drawn, .. } => cfgs.extend(drawn.into_iter().take(share)),
-                Stratum::BySolver(problem) => cfgs.extend(
-                    self.steered(&problem, share, sampling.seed)?.iter().map(|inputs| problem.space.cfg(inputs)),
-                ),
-                Stratum::ByWalk { starts } => cfgs.extend(self.walk(book, question, starts, share, &mut random)?),
-            }
-        }
-        cfgs.sort_by_key(Cfg::block_count);
-        Ok(Sample { is_whole: population == Some(cfgs.len()), cfgs, population })
+        let SampleEnd { population, is_whole } = self.sample_each(book, question, sampling, |cfg| {
+            cfgs.push(cfg);
+            ControlFlow::Continue(())
+        })?;
+        Ok(Sample { cfgs, population, is_whole })
     }
 
-    /// Keeps the answers with the lowest seeded hashes, unless there are too many to go through.
-    fn uniform_if_small<'a>(&self, problem: Arc<Problem<'a>>, sampling: Sampling) -> Result<Stratum<'a>, Stopped> {
-        let cheap = problem.space.size.blocks <= CHEAP_TO_LIST_BLOCKS && !problem.space.has_free_choices();
-        let most =
-            sampling.count.max(sampling.uniform_up_to.min(if cheap { usize::MAX } else { 2 * sampling.count + 1 }));
-        let mut lowest = BinaryHeap::new();
-        let mut population = 0;
-        let rank = |found: Found| {
-            let inputs = found.inputs.to_vec();
-            (Digest(sampling.seed).and_words(inputs.iter().map(|input| input.0)), inputs)
-        };
-        let flow = self.enumerate_problem(&problem, rank, |batch| {
-            population += batch.len();
-            for ranked in batch {
-                if lowest.len() < sampling.count {
-                    lowest.push(ranked);
-                } else if let Some(mut highest) = lowest.peek_mut().filter(|highest| ranked < **highest) {
-                    *highest = ranked;
+    /// The same, but each answer is passed on as soon as it is made. `consume` may break off the sample.
+    pub fn sample_each(
+        &self,
+        book: &Rulebook,
+        question: &Question,
+        sampling: Sampling,
+        mut consume: impl FnMut(Cfg) -> ControlFlow<()>,
+    ) -> Result<SampleEnd, Stopped> {
+        let whole = self.whole();
+        let mut growers = Growers::new(book, question, &whole);
+        let mut strata = Vec::<Stratum>::new();
+        for size in self.scope.sizes() {
+            // Sizes grow, so after one has too many answers to list there is no use in trying as hard.
+            let is_hopeless = strata.last().is_some_and(|stratum| stratum.population.is_none());
+            let uniform_up_to = if is_hopeless { 0 } else { sampling.uniform_up_to };
+            strata.push(Stratum::new(size, Sampling { uniform_up_to, ..sampling }, &growers)?);
+        }
+        let mut drawn = 0;
+        // What a size cannot supply is shared among the others in a further round.
+        while drawn < sampling.count && strata.iter().any(|stratum| stratum.known_rest() != Some(0)) {
+            let shares = shares(sampling.count - drawn, &strata);
+            let take = &mut |cfg: Cfg| {
+                drawn += 1;
+                if self.shard.holds(|| cfg.digest()) { consume(cfg) } else { ControlFlow::Continue(()) }
+            };
+            for (stratum, share) in strata.iter_mut().zip(shares).filter(|&(_, share)| share > 0) {
+                if stratum.draw(share, sampling, &mut growers, take)?.is_break() {
+                    return Ok(SampleEnd { population: None, is_whole: false });
                 }
             }
-            if population > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        if flow.is_break() {
-            return Ok(Stratum::BySolver(problem));
         }
-        let drawn = lowest.into_sorted_vec().iter().map(|(_, inputs)| problem.space.cfg(inputs)).collect();
-        Ok(Stratum::Uniform { drawn, population })
+        let population = strata.iter().map(|stratum| stratum.population).sum();
+        Ok(SampleEnd { population, is_whole: population == Some(drawn) })
     }
+}
+
+/// Equal shares of `count`, but none larger than what its size is known to have left.
+fn shares(count: usize, strata: &[Stratum]) -> Vec<usize> {
+    let mut shares = vec![0; strata.len()];
+    let mut open: Vec<_> = (0..strata.len()).collect();
+    let mut rest = count;
+    while let Some(place) =
+        open.iter().position(|&own| strata[own].known_rest().is_some_and(|known| known <= rest / open.len()))
+    {
+        let own = open.remove(place);
+        shares[own] = strata[own].known_rest().unwrap_or(0);
+        rest -= shares[own];
+    }
+    // The remainder is spread over the whole range of sizes.
+    let due = |sizes: usize| (rest as u128 * sizes as u128 / open.len() as u128) as usize;
+    for (place, &own) in open.iter().enumerate() {
+        shares[own] = due(place + 1) - due(place);
+    }
+    shares
 }

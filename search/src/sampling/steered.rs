@@ -14,11 +14,17 @@ use crate::tuning::{FIRM_CHOICES, SAMPLES_PER_SOLVER, WISH_CONFLICTS};
 use crate::{Search, Stopped};
 
 impl Search {
-    /// The true inputs of `count` different answers. The problem must have that many, and [`crate::sat::Extras::BlockKinds`].
-    pub(super) fn steered(&self, problem: &Arc<Problem>, count: usize, seed: u64) -> Result<Vec<Vec<Input>>, Stopped> {
+    /// Adds the true inputs of further answers to `drawn`, until it has `count` different ones.
+    /// The problem must have that many, and [`crate::sat::Extras::BlockKinds`].
+    pub(super) fn steer(
+        &self,
+        problem: &Arc<Problem>,
+        drawn: &mut Vec<Vec<Input>>,
+        count: usize,
+        seed: u64,
+    ) -> Result<(), Stopped> {
         let space = problem.space;
-        let mut drawn: Vec<Vec<Input>> = Vec::new();
-        let mut graphs = FxHashSet::default();
+        let mut graphs: FxHashSet<_> = drawn.iter().map(|inputs| space.graph(inputs).to_vec()).collect();
         // Solvers that run side by side may draw the same graph, so further rounds make up the number.
         while drawn.len() < count {
             let earlier = drawn.clone();
@@ -41,7 +47,7 @@ impl Search {
             };
             self.each((0..missing).step_by(SAMPLES_PER_SOLVER).collect(), draw, keep_new)?;
         }
-        Ok(drawn)
+        Ok(())
     }
 }
 

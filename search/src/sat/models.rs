@@ -31,11 +31,6 @@ impl<'a> Models<'a> {
     pub fn new(problem: &Arc<Problem<'a>>, workload: Workload, search: &Search) -> Models<'a> {
         let mut solver = search.engine.solver(workload, &search.stop);
         (0..problem.space.input_count() as u32).for_each(|input| solver.keep(literal(Input(input))));
-        // Each header needs blocks of its own further on. A solver that starts with headers
-        // everywhere runs out of blocks at the far end, and takes long to learn why.
-        if problem.space.size.part.is_local() {
-            (0..problem.space.size.blocks).for_each(|block| solver.prefer(literal(problem.space.plain(block))));
-        }
         Models { problem: problem.clone(), solver, writer: ClauseWriter::new(&problem.circuit) }
     }
 

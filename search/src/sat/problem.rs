@@ -6,7 +6,7 @@ use spirv_bmc_encoder::{Bit, Circuit, Encoder, Input, Size, Space};
 use spirv_bmc_model::logic::TermId;
 use spirv_bmc_model::{Cfg, Env, Evaluator, Rulebook};
 
-use crate::{Question, Search, Stopped};
+use crate::{Question, Scope, Search, Stopped};
 
 pub struct Problem<'a> {
     book: &'a Rulebook,
@@ -41,6 +41,9 @@ impl<'a> Problem<'a> {
         size: Size,
         search: &Search,
     ) -> Result<Arc<Problem<'a>>, Stopped> {
+        if size.blocks > Scope::MAX_SOLVED_BLOCKS {
+            return Err(Stopped::TooLarge { blocks: size.blocks });
+        }
         let formulas =
             if let Extras::Assumable(formulas) | Extras::Observable(formulas) = extras { formulas } else { &[] };
         let all_formulas = || question.demands().iter().chain(formulas).copied();
@@ -100,7 +103,6 @@ mod tests {
     use spirv_bmc_solver_glue::Workload;
 
     use super::*;
-    use crate::Scope;
     use crate::sat::Models;
 
     #[test]

@@ -1,0 +1,103 @@
+//! Samples of large CFGs, and hard questions about them.
+
+use itertools::Itertools;
+use spirv_bmc_model::{Cfg, Env, Evaluator, Rulebook, Source};
+
+use crate::common::Folder;
+use crate::measure::{RATE_HEADER, generate, row};
+
+/// Each is asked together with [`RICH`]. The second six were written after the search had been tuned.
+const QUESTIONS: [&str; 12] = [
+    "(some b: Block | #loops.b >= 3 and #cases.b >= 2) and some fall_throughs",
+    "some b: Block | #b.around >= 8",
+    "#switch_headers >= 4 and #fall_throughs >= 3 and no LoopHeader",
+    "some h: LoopHeader | #(h.loops & loop_breaks.(h.merge)) >= 4",
+    "some h: LoopHeader | some h.continues & SwitchBlock and some h.continues & LoopHeader - h",
+    "#loop_headers = 5 and #if_headers = 4 and #switch_headers = 2 and one Block - branches.Block",
+    "some a, b, c: Block | a->b + b->c in fall_throughs and some b.cases & LoopHeader and #loops.a >= 2",
+    "some b: loop_continues.Block | #cases.b >= 2 and #loops.b >= 2",
+    "all h: LoopHeader | some h.loops & SwitchBlock and some loop_breaks.(h.merge) - h and #LoopHeader >= 3",
+    "some h: LoopHeader | #(h.continues & forks) >= 5 and #h.around >= 3",
+    "some s: SwitchBlock | #s.heads = 4 and all t: s.heads | some t.cases & LoopHeader",
+    "#(Block.merge & LoopHeader) >= 3 and #(Block.continue & HeaderBlock - LoopHeader) >= 2 and no Block - forks - branches.Block - Block.merge",
+];
+const RICH: &str = "Block in runnable and #forks >= 14";
+
+/// The medians of the share of runnable blocks, and of the forks, the depth and the switches.
+fn medians(lines: &str) -> String {
+    let mut book = Rulebook::default();
+    let theory = book
+        .open(Source::new("all.als", "open measures fun forking: Block -> Block { forks <: iden }"), &|_| None)
+        .unwrap();
+    let [forking, around] = ["forking", "around"].map(|name| book.block_relation(&theory, name).unwrap());
+    let measures = lines.lines().map(|line| {
+        let cfg: Cfg = line.parse().unwrap();
+        let runnable = cfg.ids().zip(cfg.runnable()).filter(|&(_, runs)| runs).map(|(id, _)| &cfg[id]).collect_vec();
+        let mut evaluator = Evaluator::new(&book, &cfg, Env::default());
+        let depth = evaluator.rows(around).iter().map(|(_, headers)| headers.len()).max().unwrap_or(0);
+        let switches = runnable.iter().filter(|block| block.ends_in_switch()).count();
+        [100 * runnable.len() / cfg.block_count(), evaluator.rows(forking).len(), depth, switches]
+    });
+    let measures = measures.collect_vec();
+    let [runnable, forks, depth, switches] =
+        [0, 1, 2, 3].map(|place| measures.iter().map(|own| own[place]).sorted().nth(measures.len() / 2).unwrap());
+    format!("{runnable}% of the blocks runnable, {forks} forks, depth {depth} and {switches} switches")
+}
+
+pub fn samples() {
+    println!("{RATE_HEADER}");
+    let mut notes = Vec::new();
+    for options in ["--blocks 16 --sample 1000", "--blocks 64 --sample 1000", "--blocks 1000 --sample 10"] {
+        let measured = generate(options, &[]);
+        row(&format!("`{options}`"), measured.lines, &measured);
+        notes.push(format!("- `{options}` has medians of {}.", medians(&measured.text)));
+    }
+    for more in [
+        "--violate structured_exit",
+        "--violate block_order",
+        "--rules spirv-val",
+        "--mode kernel",
+        "--mode maximal-reconvergence",
+    ] {
+        let options = format!("--blocks 64 --sample 100 {more}");
+        let measured = generate(&options, &["--timeout", "20"]);
+        row(&format!("`{options}`"), measured.lines, &measured);
+    }
+    println!("\n{}", notes.join("\n"));
+}
+
+pub fn features() {
+    let folder = Folder::new();
+    let having = |script: &str, covers: &[&str]| {
+        let records = folder.run(script).exits(0).records().into_iter();
+        records
+            .filter(|record| covers.iter().any(|cover| record["cover"] == *cover))
+            .map(|record| record["feature"].to_string())
+            .collect_vec()
+    };
+    let in_suite = having("spirv-bmc suite -o suite --format jsonl", &["executed", "present"]);
+    let sample = "spirv-bmc generate --blocks 16..64 --sample 10000 --target-env spv1.5 --format spvasm -o sample";
+    let in_sample = having(&format!("{sample}; spirv-bmc suite --against sample --format jsonl"), &["in-corpus"]);
+    let lacking = in_suite.iter().filter(|feature| !in_sample.contains(feature)).join(", ");
+    println!(
+        "The default suite has {} features, and the sample {}. Of the suite's it lacks [{lacking}].",
+        in_suite.len(),
+        in_sample.len()
+    );
+}
+
+pub fn questions() {
+    println!("| Question | 48 blocks | 128 blocks |\n|---|---|---|");
+    for question in QUESTIONS {
+        let times = [(48, 10), (128, 60)].map(|(blocks, seconds)| {
+            let options = format!("--blocks {blocks} --limit 1 --verify --timeout {seconds}");
+            let measured = generate(&options, &["--where", RICH, "--where", question]);
+            if measured.lines == 1 {
+                format!("{:.1} s", measured.first_line)
+            } else {
+                format!("none in {:.0} s", measured.seconds)
+            }
+        });
+        println!("| `{}` | {} |", question.replace('|', "\\|"), times.join(" | "));
+    }
+}
