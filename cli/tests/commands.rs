@@ -39,6 +39,8 @@ fn generate_says_what_it_covered() {
         .says(0, "one minimal set is header_dominates_merge");
     folder.run("spirv-bmc generate --blocks 2 --where 'some LoopHeader' --certify").says(0, "accepted 1 proof");
     folder.run("spirv-bmc generate --blocks 2 --invalid --verify | spirv-bmc check -").says(1, ": 0 valid");
+    folder.run("spirv-bmc generate --blocks 200 --sample 999999 --timeout 1.5 -o some.cfg").exits(3);
+    folder.run("spirv-bmc check some.cfg").says(0, "0 invalid");
     folder.run("spirv-bmc generate --where 'some Blok'").says(2, "^^^^");
     folder.run("spirv-bmc generate --violate nonsense").says(2, "no rule `nonsense`");
     folder.run("spirv-bmc generate --target-env vulkan1.0 --mode kernel").says(2, "no kernel mode");

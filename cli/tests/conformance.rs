@@ -46,6 +46,9 @@ fn each_kind_of_wrong_compiler_is_caught_reduced_and_reproduced() {
         let is_limited = "spirv-bmc test a.cfg --tool 'test $(ulimit -d) -le 2097152 && cp {in} {out}'";
         folder.run(is_limited).says(0, "0 kinds of failure");
     }
+    let with_dead_merge =
+        "echo 'sel(2) switch 1 | ret | ret' | spirv-bmc test - --variant plain --tool 'cp {in} {out}'";
+    folder.run(with_dead_merge).says(0, "execute 2 of their 3 blocks");
     folder.run("spirv-bmc test a.cfg --tool 'true {in} {out}'").says(2, "writes no output");
     folder.run("spirv-bmc test --sample 0 --tool 'cp {in} {out}'").says(2, "nothing was judged");
     folder

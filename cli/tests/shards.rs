@@ -13,7 +13,7 @@ fn the_shards_of_generate_are_disjoint_balanced_and_whole() {
         "--blocks 1..5",
         "--blocks 6 --sample 600 --switch-targets 1",
         "--blocks 4 --violate block_order",
-        "--blocks 10 --where 'no EndsInSwitch + LoopHeader and lone HeaderBlock and #branch < 11'",
+        "--blocks 10 --where 'no EndsInSwitch + LoopHeader and #HeaderBlock < 3 and #branch < 10'",
     ];
     for query in queries {
         let whole = folder.run(&format!("spirv-bmc generate {query}")).out;

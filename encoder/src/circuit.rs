@@ -316,7 +316,7 @@ impl Circuit {
     }
 
     /// The unsettled bits whose conjunction this is, with no plain AND gate left among them.
-    pub(crate) fn conjuncts(&self, root: Bit) -> Vec<Bit> {
+    pub fn conjuncts(&self, root: Bit) -> Vec<Bit> {
         let mut seen = rustc_hash::FxHashSet::default();
         let mut stack = vec![root];
         let mut found = Vec::new();

@@ -24,6 +24,12 @@ pub const OPEN_BLOCKS: usize = 7;
 pub const OPEN_BLOCKS_PLAIN: usize = 4;
 /// Cubes that fix fewer blocks than this are too few to come out even among shards.
 pub const DEALT_CUBE_BLOCKS: usize = 3;
+/// From this many blocks on shards divide the listing itself. Below, it is quick, and has too few outlines to come out even.
+pub const SHARE_HALVES_FROM_BLOCKS: usize = 7;
+/// With this many classes of outlines for each shard, no shard has over a quarter more of them than another.
+pub const CLASSES_PER_SHARD: u64 = 4;
+/// Each class that a shard leaves to others costs a clause. Shards past this number get no outlines.
+pub const MAX_CLASSES: u64 = 1 << 14;
 /// The most solver calls between two lots of pairs, so that results keep coming and threads share them evenly.
 pub const CALLS_PER_ROUND: usize = 128;
 /// With fewer outlines than this to try, specializing the circuit costs more than it saves.
@@ -33,6 +39,8 @@ pub const SPECIALIZE_FROM: usize = 4 * spirv_bmc_encoder::LANES;
 
 /// In larger scopes, proving that no answer has fewer edges costs far more than finding one.
 pub const MINIMIZE_UP_TO_BLOCKS: usize = 7;
+/// From this many blocks on, a search for one answer is split into cases. Below, it takes under a second.
+pub const SPLIT_CASES_FROM_BLOCKS: usize = 9;
 /// How many solvers share the goals of a cover. It is fixed, so that the result does not depend on the threads.
 pub const COVER_SOLVERS: usize = 2;
 /// How hard one goal is tried past the exhaustive search, where showing that it cannot be met takes far longer.

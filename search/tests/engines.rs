@@ -110,7 +110,7 @@ fn both_solvers_give_the_known_counts() {
 }
 
 #[test]
-fn sweeps_and_split_sizes_find_what_the_plain_solver_finds() {
+fn the_sieve_and_growth_find_what_the_plain_solver_finds() {
     let mut book = Rulebook::default();
     let table = [
         (search(5..=5, 1, 0), "Valid"),
@@ -149,7 +149,8 @@ fn confirmed(
         let question = Question::all_of(book, [side]);
         let sample = search.sample(book, &question, Sampling { count: 12, seed, uniform_up_to: 0 }).unwrap();
         for cfg in &sample.cfgs {
-            assert_eq!(Evaluator::new(book, cfg, search.scope.env).holds(formula), truth, "{label} on {cfg}");
+            let mut evaluator = Evaluator::new(book, cfg, search.scope.env);
+            assert_eq!([evaluator.holds(formula), evaluator.distance(formula) == 0.0], [truth; 2], "{label} on {cfg}");
         }
         sample.cfgs.len()
     })

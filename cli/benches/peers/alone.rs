@@ -82,3 +82,38 @@ pub fn commands() {
         println!("| `{}` | {} |", command.replace('|', "\\|"), times.join(" | "));
     }
 }
+
+/// Inputs that are cheap to write, and would be ruinous to handle without a limit.
+pub fn limits() {
+    println!("| Under a cap of 4 GB | Exit status | Time |\n|---|---|---|");
+    let folder = Folder::new();
+    let doubling = (1..=32).map(|level| format!("pred p{level} {{ p{0} and p{0} }}\n", level - 1)).join("");
+    folder.write("doubling.als", format!("pred p0 {{ no LoopHeader }}\n{doubling}pred Valid {{ p32 }}"));
+    let nested = (0..2000).map(|at| format!("sel(2000) switch {} | ", at + 1)).join("");
+    folder.write("2000-deep.cfg", format!("{nested}ret"));
+    folder.write(
+        "2000-deep-merge-first.cfg",
+        format!("br 2 | ret | {}br 1", (3..2003).map(|next| format!("sel(1) switch {next} | ")).join("")),
+    );
+    let breaks = (3..303).map(|next| format!("cond {next} 304 | ")).join("");
+    folder.write("300-breaks.cfg", format!("br 1 | loop(304,303) br 2 | {breaks}br 303 | br 1 | ret"));
+    folder.write(
+        "990-cases.cfg",
+        format!("sel(991) switch 991 {} | {}ret", (1..=990).join(" "), "br 991 | ".repeat(990)),
+    );
+    let commands = [
+        "generate --blocks 128 --where 'no Block'",
+        "generate --rules doubling.als --blocks 1",
+        "test --blocks 1 --tool 'yes {in}'",
+        "test --blocks 1 --tool 'head -c 1500M /dev/zero > {out} # {in}'",
+        "check 2000-deep.cfg",
+        "check 2000-deep-merge-first.cfg",
+        "convert 300-breaks.cfg --format svg",
+        "convert 990-cases.cfg --format svg",
+    ];
+    for command in commands {
+        let start = Instant::now();
+        let status = folder.run(&format!("ulimit -v 4000000; spirv-bmc {command}")).status;
+        println!("| `{command}` | {status} | {:.2} s |", start.elapsed().as_secs_f64());
+    }
+}

@@ -1,10 +1,12 @@
-//! Samples of large CFGs, and hard questions about them.
+//! Large CFGs, hard questions, and runs that are divided.
+
+use std::process::Command;
 
 use itertools::Itertools;
 use spirv_bmc_model::{Cfg, Env, Evaluator, Rulebook, Source};
 
-use crate::common::Folder;
-use crate::measure::{RATE_HEADER, generate, row};
+use crate::common::{Folder, PROGRAM, repository};
+use crate::measure::{Measured, RATE_HEADER, generate, measure, row};
 
 /// Each is asked together with [`RICH`]. The second six were written after the search had been tuned.
 const QUESTIONS: [&str; 12] = [
@@ -76,8 +78,8 @@ pub fn features() {
             .collect_vec()
     };
     let in_suite = having("spirv-bmc suite -o suite --format jsonl", &["executed", "present"]);
-    let sample = "spirv-bmc generate --blocks 16..64 --sample 10000 --target-env spv1.5 --format spvasm -o sample";
-    let in_sample = having(&format!("{sample}; spirv-bmc suite --against sample --format jsonl"), &["in-corpus"]);
+    let sample = "spirv-bmc generate --blocks 16..64 --sample 10000 -o sample.cfg";
+    let in_sample = having(&format!("{sample}; spirv-bmc suite --against sample.cfg --format jsonl"), &["in-corpus"]);
     let lacking = in_suite.iter().filter(|feature| !in_sample.contains(feature)).join(", ");
     println!(
         "The default suite has {} features, and the sample {}. Of the suite's it lacks [{lacking}].",
@@ -99,5 +101,40 @@ pub fn questions() {
             }
         });
         println!("| `{}` | {} |", question.replace('|', "\\|"), times.join(" | "));
+    }
+}
+
+pub fn shards() {
+    println!("| Run | Whole | 16 shards | Ratio | Largest to mean |\n|---|---|---|---|---|");
+    let runs = [
+        "generate --blocks 7 --switch-targets 2 --count",
+        "crosscheck --blocks 6 --switch-targets 2 --cap 0",
+        "test --blocks 4 --tool true_{in}",
+    ];
+    for run in runs {
+        let cpu = |shard: &str| {
+            let words = run.split(' ').map(|word| word.replace('_', " "));
+            measure(Command::new(PROGRAM).args(words).args(["--shard", shard])).cpu
+        };
+        let whole = cpu("1/1");
+        let parts = (1..=16).map(|number| cpu(&format!("{number}/16"))).collect_vec();
+        let total: f64 = parts.iter().sum();
+        let largest = parts.iter().copied().fold(0.0, f64::max);
+        println!(
+            "| `{}` | {whole:.1} s | {total:.1} s | {:.1} | {:.2} |",
+            run.replace("true_{in}", "'true {in}'"),
+            total / whole,
+            16.0 * largest / total
+        );
+    }
+}
+
+pub fn proofs() {
+    println!("| Blocks | Time | CPU | Memory |\n|---|---|---|---|");
+    for blocks in [10, 12] {
+        let mut command = Command::new(PROGRAM);
+        command.args(["compare", "spirv"]).arg(repository().join("examples/reworded.als"));
+        let Measured { seconds, cpu, megabytes, .. } = measure(command.args(["--blocks", &blocks.to_string()]));
+        println!("| {blocks} | {seconds:.1} s | {cpu:.1} s | {megabytes} MB |");
     }
 }

@@ -156,11 +156,14 @@ fn against_the_validator_alone() {
 
 fn main() {
     let chosen = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect_vec();
-    let sections: [(&str, &str, fn()); 9] = [
+    let sections: [(&str, &str, fn()); 12] = [
         ("enumerate", "PATH", enumeration),
         ("samples", "PATH", large::samples),
         ("features", "PATH", large::features),
         ("questions", "PATH", large::questions),
+        ("shards", "PATH", large::shards),
+        ("proofs", "PATH", large::proofs),
+        ("limits", "PATH", alone::limits),
         ("alloy", "ALLOY_CLASSPATH", against_alloy),
         ("check", "SPIRV_TOOLS", against_spirv_val),
         ("crosscheck", "SPIRV_TOOLS", against_the_validator_alone),

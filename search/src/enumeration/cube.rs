@@ -15,8 +15,19 @@ pub struct Cube {
     pub blocks: usize,
     /// The true inputs of those blocks.
     pub fixed: Vec<Input>,
-    /// True if only this shard searches the cube. Otherwise every shard searches it and keeps a share of the answers.
-    pub is_dealt: bool,
+    pub sharing: Sharing,
+}
+
+/// How the shards divide a cube.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Sharing {
+    /// Each finds all its answers, and keeps a share of them.
+    #[default]
+    ByAnswer,
+    /// Each finds the answers whose back half has an outline of its own.
+    ByBackHalf,
+    /// One shard has all of it.
+    Dealt,
 }
 
 impl Cube {

@@ -8,7 +8,7 @@ use spirv_bmc_encoder::Size;
 use spirv_bmc_model::Rulebook;
 use spirv_bmc_solver_glue::Stop;
 
-use super::cube::Cube;
+use super::cube::{Cube, Sharing};
 use super::halves::Halves;
 use super::plan::{self, Cut};
 use super::sink::{Batcher, Found};
@@ -38,7 +38,7 @@ impl Search {
     ) -> Result<ControlFlow<()>, Stopped> {
         let workers = self.workers(if self.ordered { Order::OfTasks { ahead: TASKS_AHEAD } } else { Order::Any });
         let prepare = &prepare;
-        let share_of = |cube: &Cube| if cube.is_dealt { Shard::WHOLE } else { self.shard };
+        let share_of = |cube: &Cube| if cube.sharing == Sharing::ByAnswer { self.shard } else { Shard::WHOLE };
         match Cut::of(problem, self) {
             // One solver lists the halves, and every thread sifts pairs of them.
             Cut::Whole(ref cube) if self.jobs > 1 && !plan::is_plain(problem, self) => {

@@ -14,7 +14,8 @@ use rustc_hash::FxBuildHasher;
 use spirv_bmc_encoder::{Bit, Input};
 use spirv_bmc_solver_glue::Literal;
 
-use super::cube::Cube;
+use super::cube::{Cube, Sharing};
+use super::share::keep_share;
 use super::sieve::{Outline, Pairs, Sieve};
 use crate::sat::{self, Models, Problem};
 use crate::tuning::CALLS_PER_ROUND;
@@ -47,6 +48,9 @@ impl<'a> Halves<'a> {
             Half { parts: parts.collect(), is_new: models.fresh_variable(), known: IndexSet::default() }
         });
         models.add_clause(&[halves[0].is_new, halves[1].is_new]);
+        if self.cube.sharing == Sharing::ByBackHalf {
+            keep_share(&mut models, &halves[1].parts.iter().map(|&(_, literal)| literal).collect_vec(), search.shard);
+        }
 
         let mut calls = 1;
         let mut exhausted = false;

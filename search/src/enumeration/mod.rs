@@ -4,6 +4,7 @@ mod cube;
 mod enumerate;
 mod halves;
 mod plan;
+mod share;
 mod sieve;
 mod sink;
 

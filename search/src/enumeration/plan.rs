@@ -5,17 +5,27 @@ use std::sync::Arc;
 use spirv_bmc_model::Digest;
 use spirv_bmc_solver_glue::Workload;
 
-use super::cube::Cube;
+use super::cube::{Cube, Sharing};
 use super::halves::Halves;
 use super::sink::{AnswerSink, digest_of};
 use crate::parallel::Submit;
 use crate::sat::{Models, Problem};
-use crate::tuning::{DEALT_CUBE_BLOCKS, OPEN_BLOCKS, OPEN_BLOCKS_PLAIN, UNCUT_BLOCKS};
+use crate::tuning::{DEALT_CUBE_BLOCKS, OPEN_BLOCKS, OPEN_BLOCKS_PLAIN, SHARE_HALVES_FROM_BLOCKS, UNCUT_BLOCKS};
 use crate::{Search, Stopped};
 
 /// Whether the solver is asked for every single answer.
 pub fn is_plain(problem: &Problem, search: &Search) -> bool {
     search.plain || problem.space.has_free_choices() || problem.space.size.blocks < 2
+}
+
+fn sharing(problem: &Problem, search: &Search, fixed_blocks: usize) -> Sharing {
+    if fixed_blocks >= DEALT_CUBE_BLOCKS {
+        Sharing::Dealt
+    } else if problem.space.size.blocks >= SHARE_HALVES_FROM_BLOCKS && !is_plain(problem, search) {
+        Sharing::ByBackHalf
+    } else {
+        Sharing::ByAnswer
+    }
 }
 
 pub enum Cut {
@@ -31,7 +41,11 @@ impl Cut {
             ..=UNCUT_BLOCKS => 0,
             blocks => blocks - OPEN_BLOCKS,
         };
-        if blocks == 0 { Cut::Whole(Cube::default()) } else { Cut::After(blocks) }
+        if blocks == 0 {
+            Cut::Whole(Cube { sharing: sharing(problem, search, 0), ..Cube::default() })
+        } else {
+            Cut::After(blocks)
+        }
     }
 
     /// Submits cubes that together hold each answer once.
@@ -44,8 +58,8 @@ impl Cut {
         while models.solve(&[])? {
             let fixed = models.true_inputs(problem.space.inputs_of(0..blocks));
             models.exclude(&fixed);
-            let cube = Cube { blocks, fixed, is_dealt: blocks >= DEALT_CUBE_BLOCKS };
-            if !cube.is_dealt || search.shard.holds(|| digest_of(Digest::default(), &cube.fixed)) {
+            let cube = Cube { blocks, fixed, sharing: sharing(problem, search, blocks) };
+            if cube.sharing != Sharing::Dealt || search.shard.holds(|| digest_of(Digest::default(), &cube.fixed)) {
                 submit(cube)?;
             }
         }

@@ -38,8 +38,10 @@ fn role(block: &Block) -> Option<BlockRole> {
 
 /// Whether it is a smaller piece with a block added that only leads on.
 fn is_padded(cfg: &Cfg) -> bool {
-    let uses = |target: BlockId| cfg.blocks().iter().flat_map(Block::successors).filter(|&named| named == target).count();
-    let is_padding = |block: &Block| matches!(block.labels(), &[next] if *block == Block::jump(next) && uses(next) == 1);
+    let uses =
+        |target: BlockId| cfg.blocks().iter().flat_map(Block::successors).filter(|&named| named == target).count();
+    let is_padding =
+        |block: &Block| matches!(block.labels(), &[next] if *block == Block::jump(next) && uses(next) == 1);
     cfg.block_count() > 2 && cfg.blocks().iter().any(is_padding)
 }
 
@@ -114,7 +116,7 @@ impl Stock {
             let shelves = self.0.iter().enumerate().filter(|(_, shelf)| shelf.kind.has_idle_blocks == has_idle_blocks);
             let peers = shelves.clone().counts_by(|(_, shelf)| shelf.kind.roles.len());
             let weight = |roles: usize| SHELF_WEIGHTS[roles.min(SHELF_WEIGHTS.len() - 1)].div_ceil(peers[&roles]);
-            shelves.map(|(place, shelf)| (place, weight(shelf.kind.roles.len()) * random.usize(1..=4))).collect()
+            shelves.map(|(place, shelf)| (place, weight(shelf.kind.roles.len()) << random.usize(..4))).collect()
         }))
     }
 

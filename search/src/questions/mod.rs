@@ -1,6 +1,7 @@
 //! The questions that have one answer or a few: witnesses, comparisons, audits and covers.
 
 mod audit;
+mod cases;
 mod combinations;
 mod compare;
 mod cover;

@@ -9,7 +9,7 @@ use spirv_bmc_solver_glue::{Certificate, Workload};
 
 use crate::growth::{Crop, Growers};
 use crate::sat::{Extras, Models, Problem, literal};
-use crate::tuning::{GROW_FIRST_FROM_BLOCKS, MINIMIZE_UP_TO_BLOCKS};
+use crate::tuning::{GROW_FIRST_FROM_BLOCKS, MINIMIZE_UP_TO_BLOCKS, SPLIT_CASES_FROM_BLOCKS};
 use crate::{CnfObserver, Question, Search, Stopped};
 
 /// Which answer of a size is wanted.
@@ -73,6 +73,14 @@ impl Search {
         size: Size,
         preference: Preference,
     ) -> Result<Option<Cfg>, Stopped> {
+        // A proof or a CNF is about the whole question, so those are not split into cases.
+        let is_recorded = self.proofs.is_some() || self.observer.is_some();
+        if size.blocks >= SPLIT_CASES_FROM_BLOCKS
+            && !is_recorded
+            && self.refutes_each_case(&Problem::new(book, question, Extras::Cases, size, self)?)?
+        {
+            return Ok(None);
+        }
         let fewest_edges = preference == Preference::FewestEdges;
         let problem =
             Problem::new(book, question, if fewest_edges { Extras::EdgeCounts } else { Extras::None }, size, self)?;

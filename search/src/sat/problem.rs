@@ -31,6 +31,8 @@ pub enum Extras<'a> {
     EdgeCounts,
     /// Whether the CFG has each kind of block.
     BlockKinds,
+    /// The ways to meet the last demand, such as the places where a rule can be broken.
+    Cases,
 }
 
 impl<'a> Problem<'a> {
@@ -60,8 +62,13 @@ impl<'a> Problem<'a> {
             let is_met_by_default_layout = book.terms[formula].reads_layout && !space.free_layout;
             Ok::<_, Stopped>(if is_met_by_default_layout { Bit::TRUE } else { encoder.formula(formula) })
         };
+        let mut cases = vec![Bit::TRUE];
         for &demand in question.demands() {
             let demand = encode(&mut encoder, demand)?;
+            // Once it has been demanded, the circuit takes it for true and no longer shows its parts.
+            if let Extras::Cases = extras {
+                cases = encoder.circuit.conjuncts(!demand).into_iter().map(|case| !case).collect();
+            }
             encoder.circuit.demand(demand);
         }
         let extras = match extras {
@@ -69,6 +76,7 @@ impl<'a> Problem<'a> {
                 let edges = space.edges(&mut encoder.circuit);
                 encoder.circuit.tally(edges)
             }
+            Extras::Cases => cases,
             Extras::BlockKinds => space.features(&mut encoder.circuit),
             _ => formulas.iter().map(|&formula| encode(&mut encoder, formula)).collect::<Result<_, _>>()?,
         };
