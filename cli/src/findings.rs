@@ -24,7 +24,7 @@ const PAGE: &str = "index.html";
 #[derive(Args)]
 pub struct FindingOptions {
     /// [default: that of the output file, else text]
-    #[arg(long, value_parser = Format::among(&["text", "jsonl", "html"]))]
+    #[arg(long, value_parser = Format::among(Format::OF_FINDINGS))]
     format: Option<Format>,
     #[command(flatten)]
     pub output: OutputOptions,
@@ -43,6 +43,8 @@ pub struct Publisher<'a> {
     baseline: Option<Baseline>,
     /// `None` unless `-o` names a folder.
     folder: Option<PathBuf>,
+    /// `None` unless there is a folder, or an output that `merge` may be given.
+    results_path: Option<PathBuf>,
 }
 
 impl FindingOptions {
@@ -51,29 +53,35 @@ impl FindingOptions {
     }
 
     /// Call it before the run, which a bad baseline or output would waste.
-    pub fn publisher(&self, shard: Shard) -> Result<Publisher<'_>> {
-        if self.write_baseline.is_some() {
-            ensure!(shard == Shard::WHOLE, "a shard sees only some of the findings: give --write-baseline to `merge`");
-            ensure!(self.write_baseline != self.output.output, "-o and --write-baseline name one file");
-        }
+    pub fn publisher(&self, given_shard: Option<Shard>) -> Result<Publisher<'_>> {
+        let shard = given_shard.unwrap_or(Shard::WHOLE);
+        ensure!(
+            self.write_baseline.is_none() || shard == Shard::WHOLE,
+            "a shard sees only some of the findings: give --write-baseline to `merge`"
+        );
         let baseline = match &self.baseline {
             Some(path) => Some(Baseline::read(&inputs::text(path)?)?),
             None => None,
         };
         let format = self.format.or(self.output.named_format()).unwrap_or(Format::Text);
-        ensure!(
-            matches!(format, Format::Text | Format::Jsonl | Format::Html),
-            "findings go to a folder, or to a .txt, .jsonl or .html file"
-        );
+        ensure!(Format::OF_FINDINGS.contains(&format), "findings go to a folder, or to a .txt, .jsonl or .html file");
         let folder = self.output.folder();
-        let in_folder = folder.iter().flat_map(|folder| [folder.join(PAGE), folder.join(output::RESULTS)]);
-        for path in in_folder.chain(self.write_baseline.clone()) {
-            output::refuse_unless_writable(&path, self.output.force)?;
+        let results_path = self.output.results_path().filter(|_| folder.is_some() || given_shard.is_some());
+        let page = folder.as_ref().map(|folder| folder.join(PAGE));
+        for path in [&page, &results_path, &self.write_baseline].into_iter().flatten() {
+            output::refuse_unless_writable(path, self.output.force)?;
         }
         if folder.is_none() {
             self.output.sink(format)?;
         }
-        Ok(Publisher { options: self, shard, format, baseline, folder })
+        if let Some(baseline) = &self.write_baseline {
+            let mut outputs = [&self.output.output, &page, &results_path].into_iter().flatten();
+            ensure!(
+                !outputs.any(|output| output::is_same_file(output, baseline)),
+                "-o and --write-baseline name one file"
+            );
+        }
+        Ok(Publisher { options: self, shard, format, baseline, folder, results_path })
     }
 }
 
@@ -116,7 +124,8 @@ impl Publisher<'_> {
                 .to_json()
         };
         // A stopped shard leaves nothing, so that it can simply be run again.
-        let folder = self.folder.as_ref().filter(|_| !is_stopped || self.shard == Shard::WHOLE);
+        let may_write = !is_stopped || self.shard == Shard::WHOLE;
+        let folder = self.folder.as_ref().filter(|_| may_write);
         let dossiers = if folder.is_some() || self.format == Format::Html { dossiers(review) } else { Vec::new() };
         if let Some(folder) = folder {
             let mut files = Vec::new();
@@ -127,7 +136,12 @@ impl Publisher<'_> {
             }
             files.push((PAGE.into(), survey::page(review, &dossiers).into()));
             files.push((output::RESULTS.into(), results().into()));
-            output::write_folder(folder, &files, |path| path.ends_with(Dossier::WITNESS_FILE), force)?;
+            let is_result = |path: &Path| path.ends_with(Dossier::WITNESS_FILE);
+            output::write_folder(
+                folder,
+                &output::FolderContents { files, is_result, is_of_stopped_run: is_stopped },
+                force,
+            )?;
         }
         let shown = match self.format {
             Format::Html => survey::page(review, &dossiers),
@@ -135,16 +149,17 @@ impl Publisher<'_> {
             _ => review.shown.iter().map(survey::finding).join(""),
         };
         // Lines in a file could not show that the run was cut short.
-        let file = self
-            .options
-            .output
-            .output
-            .as_ref()
-            .filter(|_| self.folder.is_none() && (!is_stopped || self.format == Format::Html));
-        let Some(file) = file else { return output::print(&shown) };
+        let suits_file = self.folder.is_none() && may_write && (!is_stopped || self.format == Format::Html);
+        let Some(file) = self.options.output.output.as_ref().filter(|_| suits_file) else {
+            return output::print(&shown);
+        };
+        if !review.conclusion.is_complete() && file.exists() {
+            terminal::say(format!("the run is incomplete, so {} is left as it is", file.display()));
+            return output::print(&shown);
+        }
         output::write_file(file, shown.as_bytes(), force)?;
-        if self.shard != Shard::WHOLE {
-            output::write_file(&output::results_path(file), results().as_bytes(), force)?;
+        if let Some(path) = &self.results_path {
+            output::write_file(path, results().as_bytes(), force)?;
         }
         Ok(())
     }

@@ -21,9 +21,27 @@ pub enum Format {
 }
 
 impl Format {
+    /// The formats that `convert` writes a CFG in.
+    pub const OF_CFGS: &[Format] = &[
+        Format::Cfg,
+        Format::Jsonl,
+        Format::Spv,
+        Format::Spvasm,
+        Format::Dot,
+        Format::Svg,
+        Format::Amber,
+        Format::Trace,
+    ];
+    pub const OF_VERDICTS: &[Format] = &[Format::Text, Format::Jsonl, Format::Dot, Format::Svg];
+    pub const OF_FINDINGS: &[Format] = &[Format::Text, Format::Jsonl, Format::Html];
+    /// The formats of `audit`, `run` and `suite`.
+    pub const OF_LISTS: &[Format] = &[Format::Text, Format::Jsonl];
+
     /// A parser of just these formats.
-    pub fn among(names: &'static [&'static str]) -> impl TypedValueParser<Value = Format> {
-        PossibleValuesParser::new(names).try_map(|name| Format::from_str(&name, true))
+    pub fn among(formats: &[Format]) -> impl TypedValueParser<Value = Format> + use<> {
+        let values =
+            formats.iter().filter_map(Format::to_possible_value).map(|value| value.hide(false).help(None::<&str>));
+        PossibleValuesParser::new(values).try_map(|name| Format::from_str(&name, true))
     }
 
     pub fn name(self) -> String {
@@ -34,12 +52,31 @@ impl Format {
         if self == Format::Text { "txt".into() } else { self.name() }
     }
 
+    pub fn kind(self) -> FormatKind {
+        match self {
+            Format::Text | Format::Jsonl | Format::Cfg => FormatKind::Lines,
+            Format::Spv | Format::Spvasm => FormatKind::Skeleton,
+            Format::Dot | Format::Svg => FormatKind::Drawing,
+            Format::Amber | Format::Trace => FormatKind::Program,
+            Format::Html => FormatKind::Page,
+        }
+    }
+
     /// Whether many results make one file.
     pub fn is_stream(self) -> bool {
-        matches!(self, Format::Text | Format::Jsonl | Format::Cfg)
+        self.kind() == FormatKind::Lines
     }
 
     pub fn is_drawing(self) -> bool {
-        matches!(self, Format::Dot | Format::Svg)
+        self.kind() == FormatKind::Drawing
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FormatKind {
+    Lines,
+    Skeleton,
+    Drawing,
+    Program,
+    Page,
 }

@@ -38,7 +38,23 @@ pub fn stop_signal(timeout: Option<Duration>) -> Stop {
 
 fn listen() {
     static LISTENING: Once = Once::new();
-    LISTENING.call_once(|| ctrlc::set_handler(wind_down).expect("this is the only handler"));
+    LISTENING.call_once(|| {
+        #[cfg(unix)]
+        let is_under_nohup = ignore_hangups();
+        ctrlc::set_handler(wind_down).expect("this is the only handler");
+        #[cfg(unix)]
+        if is_under_nohup {
+            ignore_hangups();
+        }
+    });
+}
+
+/// Says whether they were ignored already.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "a foreign interface")]
+fn ignore_hangups() -> bool {
+    // SAFETY: ignoring a signal installs no code.
+    unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) == libc::SIG_IGN }
 }
 
 fn wind_down() {

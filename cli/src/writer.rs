@@ -5,7 +5,7 @@ use spirv_bmc_model::{Judge, RegionFinder, Setting, Violation};
 use spirv_bmc_modules::{Overrides, Program, Recipe, Skeleton, Subject, Variant};
 use spirv_bmc_report::{Drawing, records};
 
-use crate::format::Format;
+use crate::format::{Format, FormatKind};
 
 /// The judge by `spirv` and its readings, as the build has stored it.
 pub fn shipped_judge() -> Judge {
@@ -29,7 +29,7 @@ impl Writer {
             format,
             overrides,
             regions: format.is_drawing().then(RegionFinder::default),
-            judge: matches!(format, Format::Amber | Format::Trace).then(shipped_judge),
+            judge: (format.kind() == FormatKind::Program).then(shipped_judge),
             variant: Variant::default(),
             seed: 0,
         }

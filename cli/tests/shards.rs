@@ -13,7 +13,7 @@ fn the_shards_of_generate_are_disjoint_balanced_and_whole() {
         "--blocks 1..5",
         "--blocks 6 --sample 600 --switch-targets 1",
         "--blocks 4 --violate block_order",
-        "--blocks 10 --where 'no EndsInSwitch + LoopHeader and #HeaderBlock < 3 and #branch < 10'",
+        "--blocks 10 --where 'no EndsInSwitch + LoopHeader and #HeaderBlock = 3 and #branch < 9'",
     ];
     for query in queries {
         let whole = folder.run(&format!("spirv-bmc generate {query}")).out;
@@ -22,7 +22,9 @@ fn the_shards_of_generate_are_disjoint_balanced_and_whole() {
                 "spirv-bmc generate {query} --shard {shard}/3 -o {shard}.cfg --force --jobs {shard} && cat {shard}.cfg"
             ));
             let share = part.out.lines().count() as f64 / whole.lines().count() as f64;
-            assert!((0.25..0.42).contains(&share), "{query}: {share}");
+            // The last query is dealt in a few dozen cubes of unequal size.
+            let fair = if query.contains("--where") { 0.2..0.5 } else { 0.25..0.42 };
+            assert!(fair.contains(&share), "{query}: {share}");
         }
         let merged = folder.run("spirv-bmc merge 3.cfg 1.cfg 2.cfg").says(0, "from 3 shards").out;
         assert!(
@@ -126,5 +128,18 @@ fn the_example_for_gnu_parallel_gives_the_whole_run() {
             .collect_vec()
             .len(),
         3
+    );
+}
+
+#[test]
+fn shards_merge_whatever_their_outputs_are_called() {
+    let folder = Folder::new();
+    folder.run("for k in 1 2; do spirv-bmc generate --blocks 3 --shard $k/2 -o part.$k; done; spirv-bmc merge part.? -o all").says(0, "88 CFGs");
+    folder.run("spirv-bmc crosscheck --blocks 1..2 --shard 1/1 -o one.txt; spirv-bmc merge one.txt").exits(0);
+    let refused = folder.run("rm one.txt; spirv-bmc crosscheck --blocks 1..2 --shard 1/1 -o one.txt; test -e one.txt");
+    refused.says(1, "one.txt.results.json exists");
+    assert_eq!(
+        folder.run("spirv-bmc crosscheck --blocks 7 --timeout 0.2 --shard 1/2 -o a.html > /dev/null; ls a.*").out,
+        ""
     );
 }

@@ -138,3 +138,27 @@ fn what_would_blow_up_is_answered_or_refused_within_4_gb() {
     folder.write("long.spvasm", format!("OpCapability Shader\n{}", "x".repeat(200_000)));
     assert!(capped("spirv-bmc check long.spvasm").exits(2).err.lines().all(|line| line.len() < 1100));
 }
+
+#[test]
+fn force_replaces_only_what_the_user_means() {
+    let folder = Folder::new();
+    folder
+        .run("echo mine > kept.txt; echo ret > a.cfg; spirv-bmc crosscheck a.cfg missing.cfg -o kept.txt --force")
+        .says(2, "kept.txt is left as it is");
+    let crosscheck = "spirv-bmc crosscheck a.cfg --force";
+    folder.run(&format!("{crosscheck} -o kept.txt --write-baseline ./kept.txt")).says(2, "name one file");
+    folder.run(&format!("mkfifo pipe; {crosscheck} --write-baseline pipe")).says(2, "no ordinary file");
+    assert_eq!(folder.run("cat kept.txt").out, "mine\n");
+    folder
+        .run(&format!("ln -s kept.txt link; {crosscheck} --write-baseline link; cat kept.txt"))
+        .prints(0, "spirv-bmc baseline");
+}
+
+#[test]
+fn a_hangup_under_nohup_is_ignored_and_a_stopped_run_marks_its_folder() {
+    let folder = Folder::new();
+    folder
+        .run("spirv-bmc crosscheck --blocks 1..7 --timeout 0.5 -o out > /dev/null; ls out")
+        .prints(0, "spirv-bmc.unfinished");
+    assert_eq!(folder.run("nohup spirv-bmc generate --blocks 9 --count & sleep 0.5; kill -HUP $!; sleep 1; kill -KILL $!; wait $!; echo $?").out, "137\n");
+}

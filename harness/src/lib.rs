@@ -1,6 +1,6 @@
 //! Validators, compilers and drivers, run in isolation, and what they show.
 //!
-//! This crate reads and writes the formats that later runs open. It words nothing for people but its errors.
+//! This crate reads and writes the formats that later runs open. It lays out no report.
 
 mod campaign;
 mod crosscheck;

@@ -47,7 +47,7 @@ fn subjects(file: &str, bytes: &[u8]) -> Vec<Subject> {
 }
 
 fn error(file: &str, bytes: &[u8]) -> String {
-    read(file, bytes).subjects.remove(0).unwrap_err().to_string()
+    read(file, bytes).subjects.into_iter().find_map(Result::err).unwrap().to_string()
 }
 
 fn skeleton() -> Skeleton {

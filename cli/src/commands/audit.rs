@@ -17,7 +17,7 @@ pub struct AuditArguments {
     scope: ScopeOptions,
     #[command(flatten)]
     rules: RulesOption,
-    #[arg(long, default_value = "text", value_parser = Format::among(&["text", "jsonl"]))]
+    #[arg(long, default_value = "text", value_parser = Format::among(Format::OF_LISTS))]
     format: Format,
     #[command(flatten)]
     solver: SolverOptions,

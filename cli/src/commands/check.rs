@@ -24,7 +24,7 @@ pub struct CheckArguments {
     #[command(flatten)]
     env: EnvOptions,
     /// dot and svg draw each verdict [default: text]
-    #[arg(long, value_parser = Format::among(&["text", "jsonl", "dot", "svg"]))]
+    #[arg(long, value_parser = Format::among(Format::OF_VERDICTS))]
     format: Option<Format>,
     #[command(flatten)]
     output: OutputOptions,
@@ -42,7 +42,7 @@ pub fn run(arguments: CheckArguments) -> Result<Status> {
     };
     let format = arguments.output.format(arguments.format, Format::Svg, Format::Text);
     ensure!(
-        matches!(format, Format::Text | Format::Jsonl) || format.is_drawing(),
+        Format::OF_VERDICTS.contains(&format),
         "a verdict is written as text, jsonl, dot or svg; `convert` writes modules"
     );
     let overrides = arguments.env.overrides();

@@ -18,7 +18,7 @@ pub struct ConvertArguments {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// [default: that of the output file; spv in a folder; else cfg]
-    #[arg(long, value_parser = Format::among(&["cfg", "jsonl", "spv", "spvasm", "dot", "svg", "amber", "trace"]))]
+    #[arg(long, value_parser = Format::among(Format::OF_CFGS))]
     format: Option<Format>,
     /// Of a program, as for `test`
     #[arg(long, default_value = "plain")]

@@ -76,7 +76,7 @@ pub fn run(arguments: CrosscheckArguments) -> Result<Status> {
     let (rules, constraints) = arguments.constraints.load_with(&mut book, &arguments.rules)?;
     let search =
         Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?) };
-    let publisher = arguments.findings.publisher(search.shard)?;
+    let publisher = arguments.findings.publisher(arguments.shard.given())?;
     let (given, read) = read_given(&arguments)?;
     let default_mutants =
         if given.is_empty() { arguments.cap.saturating_mul(MUTANTS_PER_CAP) } else { MUTANTS_OF_GIVEN };

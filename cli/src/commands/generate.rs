@@ -85,8 +85,7 @@ pub fn run(arguments: GenerateArguments) -> Result<Status> {
             .proofs
             .apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?))
     };
-    let results_path =
-        arguments.output.output.as_deref().filter(|_| arguments.shard.is_given()).map(output::results_path);
+    let results_path = arguments.output.results_path().filter(|_| arguments.shard.given().is_some());
     if let Some(path) = &results_path {
         output::refuse_unless_writable(path, arguments.output.force)?;
     }
@@ -248,9 +247,7 @@ fn explain_absence(
     if violated.is_empty() {
         return Ok(());
     }
-    let others = rules.rules.iter().filter(|rule| violated.iter().all(|broken| broken.name != rule.name)).collect_vec();
-    let broken = Question::breaking(book, violated).and(book, constraints);
-    terminal::say(match search.forced_companions(book, &broken, &others)? {
+    terminal::say(match search.companions_of(book, rules, violated, constraints)? {
         Some((companions, cfg)) => {
             let names = companions.iter().map(|rule| &rule.name).join(", ");
             format!("other rules must break too; one minimal set is {names}, as in\n  {cfg}")

@@ -8,7 +8,6 @@ use clap::ValueEnum;
 use itertools::Itertools;
 use spirv_bmc_harness::{CfgFiles, Results, ShardResults};
 use spirv_bmc_report::words::{self, counted};
-use spirv_bmc_search::Shard;
 
 use crate::findings::FindingOptions;
 use crate::format::Format;
@@ -33,7 +32,7 @@ pub fn run(arguments: MergeArguments) -> Result<Status> {
     };
     ensure!(!arguments.parts.iter().any(is_overwritten), "the output is one of the parts");
     if shards.cfg_files().is_empty() {
-        arguments.findings.publisher(Shard::WHOLE)?.publish(shards.query(), &shards.survey())
+        arguments.findings.publisher(None)?.publish(shards.query(), &shards.survey())
     } else {
         join_cfgs(&arguments.findings, &shards)
     }

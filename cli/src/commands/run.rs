@@ -22,7 +22,7 @@ pub struct RunArguments {
     chosen: Vec<String>,
     #[command(flatten)]
     env: EnvOptions,
-    #[arg(long, default_value = "text", value_parser = Format::among(&["text", "jsonl"]))]
+    #[arg(long, default_value = "text", value_parser = Format::among(Format::OF_LISTS))]
     format: Format,
     #[command(flatten)]
     solver: SolverOptions,

@@ -42,7 +42,7 @@ pub struct SuiteArguments {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// Of the list of features
-    #[arg(long, default_value = "text", value_parser = Format::among(&["text", "jsonl"]))]
+    #[arg(long, default_value = "text", value_parser = Format::among(Format::OF_LISTS))]
     format: Format,
     #[command(flatten)]
     validators: ValidatorOptions,
@@ -133,7 +133,12 @@ fn write_suite(
     } else {
         format!("{}, and by a short search up to {most} blocks", search.within(least..=exhaustive_up_to).scope)
     };
-    output::write_folder(folder, &suite::files(&chosen, features, scope.clone()), suite::is_test_path, force)?;
+    let files = suite::files(&chosen, features, scope.clone());
+    output::write_folder(
+        folder,
+        &output::FolderContents { files, is_result: suite::is_test_path, is_of_stopped_run: false },
+        force,
+    )?;
     list(features, &chosen.covers, arguments.format)?;
     terminal::say(suite::summary(&chosen, &scope));
     Ok(Status::Done)

@@ -63,7 +63,7 @@ pub fn run(arguments: TestArguments) -> Result<Status> {
     let (rules, constraints) = arguments.constraints.load_with(&mut book, &arguments.rules)?;
     let search =
         Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?) };
-    let publisher = arguments.findings.publisher(search.shard)?;
+    let publisher = arguments.findings.publisher(arguments.shard.given())?;
     let variants = if arguments.variants.is_empty() { Variant::all().collect() } else { arguments.variants.clone() };
     let question = Question::valid(&mut book, &rules).and(&book, constraints);
     let (given, read) = read_given(&arguments, &book, &rules, &variants)?;

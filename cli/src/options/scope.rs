@@ -85,8 +85,8 @@ pub struct ShardOption {
 }
 
 impl ShardOption {
-    pub fn is_given(&self) -> bool {
-        self.shard.is_some()
+    pub fn given(&self) -> Option<Shard> {
+        self.shard
     }
 
     pub fn shard(&self) -> Shard {

@@ -11,7 +11,7 @@ use crate::signals;
 /// The file that says what a run has found, and that it has ended.
 pub const RESULTS: &str = "results.json";
 
-/// Where the results of a run are: in an output that is a folder, and beside one that is a file.
+/// Where the results of a finished run are: in an output that is a folder, and beside one that is a file.
 pub fn results_path(output: &Path) -> PathBuf {
     match output.extension().filter(|_| !output.is_dir()) {
         Some(extension) => output.with_extension(format!("{}.{RESULTS}", extension.display())),
@@ -30,7 +30,17 @@ pub fn cannot_write(path: &Path) -> String {
 
 pub fn refuse_if_taken(path: &Path, force: bool) -> Result<()> {
     ensure!(force || !path.exists(), "{} exists, and is left as it is; --force would overwrite it", path.display());
+    ensure!(!path.exists() || path.is_file(), "{} is no ordinary file, and is left as it is", path.display());
     Ok(())
+}
+
+/// Whether two paths, whose folders exist, name one file.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let resolved = |path: &Path| {
+        let path = std::path::absolute(path).ok()?;
+        path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
+    };
+    resolved(a).is_some_and(|a| Some(a) == resolved(b))
 }
 
 /// The folder of a file, which is made if need be.
@@ -60,6 +70,12 @@ pub fn write_file(path: &Path, contents: &[u8], force: bool) -> Result<()> {
 /// Writes under a temporary name, and then renames.
 pub fn copy_to(path: &Path, mut contents: impl Read, force: bool) -> Result<()> {
     refuse_if_taken(path, force)?;
+    // To overwrite a link is to overwrite the file that it leads to.
+    let path = &if force && path.is_symlink() {
+        path.canonicalize().with_context(|| cannot_write(path))?
+    } else {
+        path.into()
+    };
     let _guard = signals::defer_exit();
     let mut copy = || {
         // The usual temporary file could be read only by its owner.

@@ -42,21 +42,24 @@ impl ClaimedFolder {
     }
 }
 
-/// Writes files at these paths within the folder. `is_result` tells the paths that such a run can write.
-///
-/// The last file says that the folder is whole, so an older one is removed before any other is written.
-pub fn write_folder(
-    folder: &Path,
-    files: &[(PathBuf, Vec<u8>)],
-    is_result: impl Fn(&Path) -> bool,
-    force: bool,
-) -> Result<()> {
+/// All that one run writes into a folder.
+pub struct FolderContents {
+    /// Each has its path within the folder. The last one says that the others have been written.
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+    /// Tells the paths at which such a run can write a result.
+    pub is_result: fn(&Path) -> bool,
+    /// If so, the folder stays marked.
+    pub is_of_stopped_run: bool,
+}
+
+pub fn write_folder(folder: &Path, contents: &FolderContents, force: bool) -> Result<()> {
+    let FolderContents { files, is_result, is_of_stopped_run } = contents;
     files.iter().try_for_each(|(name, _)| refuse_if_taken(&folder.join(name), force))?;
     let claimed = ClaimedFolder::claim(folder)?;
-    if let Some(seal) = files.last().map(|(name, _)| folder.join(name)).filter(|seal| force && seal.exists()) {
-        std::fs::remove_file(&seal).with_context(|| cannot_write(&seal))?;
+    if let Some(last) = files.last().map(|(name, _)| folder.join(name)).filter(|last| force && last.exists()) {
+        std::fs::remove_file(&last).with_context(|| cannot_write(&last))?;
     }
-    files.iter().try_for_each(|(name, contents)| write_file(&folder.join(name), contents, force))?;
+    files.iter().try_for_each(|(name, bytes)| write_file(&folder.join(name), bytes, force))?;
     let written: HashSet<&Path> = files.iter().map(|(name, _)| name.as_path()).collect();
-    claimed.finish(|path| is_result(path) && !written.contains(path))
+    if *is_of_stopped_run { Ok(()) } else { claimed.finish(|path| is_result(path) && !written.contains(path)) }
 }

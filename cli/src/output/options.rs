@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
+use super::files::{RESULTS, results_path};
 use super::sink::{Sink, stream_in};
 use crate::format::Format;
 
@@ -33,6 +34,11 @@ impl OutputOptions {
 
     pub fn folder(&self) -> Option<PathBuf> {
         self.output.clone().filter(|_| self.extension().is_none())
+    }
+
+    /// Where the results of a run go, so that `merge` finds them once the output exists.
+    pub fn results_path(&self) -> Option<PathBuf> {
+        self.folder().map(|folder| folder.join(RESULTS)).or(self.output.as_deref().map(results_path))
     }
 
     /// The format that the name of the output file asks for.

@@ -86,8 +86,10 @@ fn description(cause: &Cause) -> String {
 /// tool that have the same description.
 fn count_in(survey: &Survey, cause: &Cause, group: &CaseGroup) -> usize {
     let wanted = description(cause);
-    let alike =
-        survey.findings.iter().filter(|other| other.cause.tool == cause.tool && description(&other.cause) == wanted);
+    let alike = survey
+        .findings
+        .iter()
+        .filter(|other| other.cause.tool == cause.tool && description(&other.cause).eq_ignore_ascii_case(&wanted));
     alike.flat_map(|other| &other.occurrences).filter(|own| own.group == *group).map(|own| own.count).sum()
 }
 

@@ -69,7 +69,10 @@ impl Compiler {
 
     /// Whether its output may declare only what its input does. A translator has a target of its own.
     pub fn keeps_capabilities(&self) -> bool {
-        matches!(self, Compiler::SpirvOpt(_) | Compiler::Shell(_))
+        match self {
+            Compiler::SpirvOpt(_) | Compiler::Shell(_) => true,
+            Compiler::Naga(_) | Compiler::SpirvCross(_) => false,
+        }
     }
 
     /// What it says that its version is, or else how to install it.

@@ -4,7 +4,7 @@ use super::book::Rulebook;
 use super::context::Context;
 use super::types::{Resolved, Sort, Typed};
 use crate::logic::{Base, Binary, Binder, Op, TermId, Var};
-use crate::syntax::ast::{Comparison, Decl, Expr, ExprKind, Infix, Name, Quantity, Span};
+use crate::syntax::ast::{Comparator, Decl, Expr, ExprKind, Infix, Name, Quantity, Span};
 
 pub struct Variable<'a> {
     name: &'a str,
@@ -145,7 +145,7 @@ impl Rulebook {
         context: &mut Context<'a>,
     ) -> Resolved<TermId> {
         let upper = self.upper_bound(bound, context)?;
-        let mut parts = vec![self.compare(Comparison::In, value.clone(), upper, span, context)?];
+        let mut parts = vec![self.compare(Comparator::In, value.clone(), upper, span, context)?];
         match &bound.kind {
             ExprKind::Multiplicity(Quantity::Seq, _) => {
                 let prelude = self.prelude.clone();

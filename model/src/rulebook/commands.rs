@@ -10,7 +10,7 @@ use super::scopes::Hierarchy;
 use super::types::{Resolved, Sort, Typed};
 use crate::SourceError;
 use crate::logic::{Base, Op, TermId, Unary};
-use crate::syntax::ast::{self, Comparison, Expr, ExprKind, Span};
+use crate::syntax::ast::{self, Comparator, Expr, ExprKind, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CommandKind {
@@ -132,7 +132,7 @@ impl Rulebook {
         let mut context = Context::of(module);
         let size = self.resolve(&size, &mut context)?;
         let limit = Typed::new(self.terms.add(Op::Number(count as i32)), &[Sort::Int]);
-        let comparison = if is_exact { Comparison::Equal } else { Comparison::AtMost };
+        let comparison = if is_exact { Comparator::Equal } else { Comparator::AtMost };
         self.compare(comparison, size, limit, span, &context)
     }
 

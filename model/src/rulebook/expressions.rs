@@ -4,7 +4,7 @@ use super::book::Rulebook;
 use super::context::Context;
 use super::types::{Columns, Resolved, Sort, Typed};
 use crate::logic::{Base, Binary, MAX_ARITY, Op, TermId, Unary};
-use crate::syntax::ast::{Comparison, Expr, ExprKind, Infix, Quantity, Span};
+use crate::syntax::ast::{Comparator, Expr, ExprKind, Infix, Quantity, Span};
 
 /// Bounds the recursion of everything that walks a term.
 const MAX_DEPTH: usize = 500;
@@ -123,7 +123,7 @@ impl Rulebook {
             Infix::Relational(op) => op,
             Infix::Arrow(Quantity::Set, Quantity::Set) => Binary::Product,
             Infix::Arrow(..) => return context.fail(span, MISPLACED_MULTIPLICITY),
-            Infix::Compare(Comparison::In) => {
+            Infix::Compare(Comparator::In) => {
                 let left = self.resolve_relation(left, context)?;
                 return self.conforms(left, right, span, context).map(Typed::formula);
             }
@@ -194,13 +194,13 @@ impl Rulebook {
 
     pub(super) fn compare(
         &mut self,
-        comparison: Comparison,
+        comparison: Comparator,
         left: Typed,
         right: Typed,
         span: Span,
         context: &Context,
     ) -> Resolved<TermId> {
-        let numeric = !matches!(comparison, Comparison::In | Comparison::Equal);
+        let numeric = !matches!(comparison, Comparator::In | Comparator::Equal);
         if left.fits(&right.columns).is_none()
             || numeric && left.fits(&[Sort::Int]).and(right.fits(&[Sort::Int])).is_none()
         {
@@ -210,13 +210,13 @@ impl Rulebook {
         let left = left.term;
         let right = right.term;
         Ok(match comparison {
-            Comparison::In => self.terms.subset(left, right),
-            Comparison::Equal => self.terms.equal(left, right),
-            Comparison::Less => self.terms.add(Op::Less(left, right)),
-            Comparison::Greater => self.terms.add(Op::Less(right, left)),
-            Comparison::AtMost | Comparison::AtLeast => {
+            Comparator::In => self.terms.subset(left, right),
+            Comparator::Equal => self.terms.equal(left, right),
+            Comparator::Less => self.terms.add(Op::Less(left, right)),
+            Comparator::Greater => self.terms.add(Op::Less(right, left)),
+            Comparator::AtMost | Comparator::AtLeast => {
                 let beyond =
-                    if comparison == Comparison::AtMost { Op::Less(right, left) } else { Op::Less(left, right) };
+                    if comparison == Comparator::AtMost { Op::Less(right, left) } else { Op::Less(left, right) };
                 let beyond = self.terms.add(beyond);
                 self.terms.not(beyond)
             }

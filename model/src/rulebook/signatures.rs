@@ -8,7 +8,7 @@ use super::context::Context;
 use super::module::AlloyModule;
 use super::types::{Resolved, Typed};
 use crate::logic::{Binary, TermId};
-use crate::syntax::ast::{Comparison, Expr, ExprKind, Name, Parent, Quantity, Sig};
+use crate::syntax::ast::{Comparator, Expr, ExprKind, Name, Parent, Quantity, Sig};
 
 fn parents(sig: &Sig) -> &[Name] {
     match &sig.parent {
@@ -66,7 +66,7 @@ impl Rulebook {
         let members = self.named(module, name)?;
         demands.push(self.multiplicity(sig.quantity, members.term));
         if let Some(parents) = self.union_of(module, parents(sig))? {
-            demands.push(self.compare(Comparison::In, members.clone(), parents, name.span, &context)?);
+            demands.push(self.compare(Comparator::In, members.clone(), parents, name.span, &context)?);
         }
         let extends = |child: &&Sig| matches!(&child.parent, Parent::Extends(parent) if parent.text == name.text);
         let children = module.sigs.iter().filter(extends).flat_map(|child| &child.names).collect_vec();
@@ -77,7 +77,7 @@ impl Rulebook {
             demands.push(self.multiplicity(Quantity::No, shared.term));
         }
         if let Some(children) = self.union_of(module, children)?.filter(|_| sig.is_abstract) {
-            demands.push(self.compare(Comparison::In, members.clone(), children, name.span, &context)?);
+            demands.push(self.compare(Comparator::In, members.clone(), children, name.span, &context)?);
         }
 
         let this = self.variable("this", &members, name.span, &mut context)?;

@@ -1,6 +1,6 @@
 //! Which signatures a module may declare: those of the vocabulary, and subsets that a fact defines.
 
-use crate::syntax::ast::{Comparison, Definition, DefinitionKind, Expr, ExprKind, Fact, Infix, Name, Parent, Sig};
+use crate::syntax::ast::{Comparator, Definition, DefinitionKind, Expr, ExprKind, Fact, Infix, Name, Parent, Sig};
 use crate::{Source, SourceError};
 
 const SIGNATURES: [&str; 8] = [
@@ -61,8 +61,8 @@ fn equated<'a>(formula: &'a Expr, name: &str) -> Option<&'a Expr> {
     match &formula.kind {
         ExprKind::Block(parts) => parts.iter().find_map(|part| equated(part, name)),
         ExprKind::Infix(Infix::And, left, right) => equated(left, name).or_else(|| equated(right, name)),
-        ExprKind::Infix(Infix::Compare(Comparison::Equal), left, right) if is_name(left) => Some(right),
-        ExprKind::Infix(Infix::Compare(Comparison::Equal), left, right) if is_name(right) => Some(left),
+        ExprKind::Infix(Infix::Compare(Comparator::Equal), left, right) if is_name(left) => Some(right),
+        ExprKind::Infix(Infix::Compare(Comparator::Equal), left, right) if is_name(right) => Some(left),
         _ => None,
     }
 }

@@ -37,7 +37,7 @@ pub enum Quantity {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
+pub enum Comparator {
     In,
     Equal,
     Less,
@@ -52,7 +52,7 @@ pub enum Infix {
     Iff,
     Implies,
     And,
-    Compare(Comparison),
+    Compare(Comparator),
     Relational(Binary),
     /// `m -> n`, with the multiplicity written on each side.
     Arrow(Quantity, Quantity),

@@ -3,7 +3,7 @@
 use winnow::combinator::{fail, repeat, separated, separated_pair, terminated};
 use winnow::prelude::*;
 
-use super::ast::{Comparison, Decl, Expr, ExprKind, Infix, Quantity, Span};
+use super::ast::{Comparator, Decl, Expr, ExprKind, Infix, Quantity, Span};
 use super::tokens::{Parsed, Tokens, eat, fixed, is_name, must, name, next, number, refuse, upcoming};
 use crate::logic::{Binary, Unary};
 
@@ -20,7 +20,7 @@ enum Level {
     Implies,
     And,
     Not,
-    Comparison,
+    Comparator,
     Multiplicity,
     Sum,
     Count,
@@ -121,18 +121,18 @@ fn infix(input: &Tokens, at: usize) -> Option<(Infix, Level, usize)> {
         ":>" => relational(Binary::RangeRestriction, Level::RangeRestriction),
         "->" => arrow(None),
         text if upcoming(input, at + 1) == "->" && side(text).is_some() => arrow(side(text)),
-        text => (Infix::Compare(comparison(text)?), Level::Comparison, 1),
+        text => (Infix::Compare(comparison(text)?), Level::Comparator, 1),
     })
 }
 
-fn comparison(text: &str) -> Option<Comparison> {
+fn comparison(text: &str) -> Option<Comparator> {
     Some(match text {
-        "in" => Comparison::In,
-        "=" => Comparison::Equal,
-        "<" => Comparison::Less,
-        ">" => Comparison::Greater,
-        "<=" | "=<" => Comparison::AtMost,
-        ">=" => Comparison::AtLeast,
+        "in" => Comparator::In,
+        "=" => Comparator::Equal,
+        "<" => Comparator::Less,
+        ">" => Comparator::Greater,
+        "<=" | "=<" => Comparator::AtMost,
+        ">=" => Comparator::AtLeast,
         _ => return None,
     })
 }

@@ -44,13 +44,14 @@ impl Variant {
     }
 
     fn words(self) -> impl Iterator<Item = &'static str> {
+        let Variant { conditions, phi, many, scattered, shuffled } = self;
         let marks = [
-            (self.conditions == Conditions::Mixed, "mixed"),
-            (self.conditions == Conditions::Constant, "constant"),
-            (self.phi, "phi"),
-            (self.many, "many"),
-            (self.scattered, "scattered"),
-            (self.shuffled, "shuffled"),
+            (conditions == Conditions::Mixed, "mixed"),
+            (conditions == Conditions::Constant, "constant"),
+            (phi, "phi"),
+            (many, "many"),
+            (scattered, "scattered"),
+            (shuffled, "shuffled"),
         ];
         marks.into_iter().filter(|(is_set, _)| *is_set).map(|(_, word)| word).pad_using(1, |_| "plain")
     }

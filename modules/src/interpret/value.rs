@@ -97,8 +97,9 @@ pub fn compute(op: Op, operands: &[&Value]) -> Option<Value> {
 pub fn by_components(operands: &[&Value], apply: &dyn Fn(&[&Value]) -> Option<Value>) -> Option<Value> {
     let [Value::Composite(first), ..] = operands else { return apply(operands) };
     let component = |index: usize| {
-        let part = |&value| if let &Value::Composite(ref parts) = value { parts.get(index) } else { None };
-        apply(&operands.iter().map(part).collect::<Option<Vec<_>>>()?)
+        let parts =
+            operands.iter().map(|value| if let Value::Composite(parts) = value { parts.get(index) } else { None });
+        apply(&parts.collect::<Option<Vec<_>>>()?)
     };
     (0..first.len()).map(component).collect::<Option<_>>().map(Value::Composite)
 }

@@ -31,7 +31,7 @@ pub struct Body {
 }
 
 /// What is known about the whole module before any function is read.
-pub struct Surroundings<'a> {
+pub struct ModuleFacts<'a> {
     pub listing: &'a Listing<'a>,
     pub widths: &'a IntegerWidths,
     /// The imported instruction sets that hold debug information.
@@ -39,7 +39,7 @@ pub struct Surroundings<'a> {
 }
 
 struct BodyReader<'a> {
-    module: &'a Surroundings<'a>,
+    module: &'a ModuleFacts<'a>,
     function: Id,
     block_numbers: FxHashMap<Id, BlockId>,
     blocks: Vec<Block>,
@@ -47,7 +47,7 @@ struct BodyReader<'a> {
     faults: Vec<FormFault>,
 }
 
-impl Surroundings<'_> {
+impl ModuleFacts<'_> {
     /// `inside` is all between OpFunction and OpFunctionEnd. `None` for a function that is only declared.
     pub fn body(&self, function: Id, inside: &[Instruction]) -> Result<Option<Body>, ReadError> {
         let is_label = |instruction: &Instruction| instruction.opcode == Opcode::Known(Op::Label);

@@ -6,7 +6,7 @@ use rspirv::spirv::{Capability, ExecutionMode, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_bmc_model::{Mode, Version};
 
-use super::body::{Body, Surroundings};
+use super::body::{Body, ModuleFacts};
 use super::grammar::{self, Opcode};
 use super::listing::{Id, Instruction, Listing, ReadError, fail, string};
 use super::widths::IntegerWidths;
@@ -68,7 +68,7 @@ pub fn lift(listing: &Listing) -> Result<Module, ReadError> {
     let is_shader = declared.is_shader();
     let reconverging = declared.reconverging_functions();
 
-    let module = Surroundings { listing, widths: &declared.widths, debug_sets: &declared.debug_sets };
+    let module = ModuleFacts { listing, widths: &declared.widths, debug_sets: &declared.debug_sets };
     let read = |&FunctionSpan { id, ref inside }: &FunctionSpan| {
         let inside = &listing.instructions[inside.clone()];
         let Some(body) = module.body(id, inside)? else {

@@ -37,7 +37,7 @@ pub(crate) struct Edge {
     pub label: String,
 }
 
-pub(crate) struct Node {
+pub(crate) struct BlockBox {
     pub name: String,
     pub detail: String,
     pub offends: bool,
@@ -45,7 +45,7 @@ pub(crate) struct Node {
     pub frame: Option<usize>,
 }
 
-impl Node {
+impl BlockBox {
     /// Fill and outline.
     pub fn colours(&self) -> (&'static str, &'static str) {
         if self.offends { ("#ffd9d9", "#c81e1e") } else { ("#ffffff", "#222222") }
@@ -60,7 +60,7 @@ pub(crate) struct Frame {
 }
 
 pub struct Drawing {
-    pub(crate) nodes: Vec<Node>,
+    pub(crate) nodes: Vec<BlockBox>,
     pub(crate) edges: Vec<Edge>,
     pub(crate) frames: Vec<Frame>,
     pub(crate) caption: Vec<String>,
@@ -79,7 +79,7 @@ impl Drawing {
             return Err(TooLargeToDraw::Blocks);
         }
         let offending = violations.iter().flat_map(Violation::blocks).collect_vec();
-        let node = |(id, block): (BlockId, &Block)| Node {
+        let node = |(id, block): (BlockId, &Block)| BlockBox {
             name: subject.block_name(id),
             // The notation without its operands.
             detail: block.to_string().split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).join(" "),

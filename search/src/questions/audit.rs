@@ -1,6 +1,7 @@
 //! How the rules of one set bear on each other.
 
 use itertools::Itertools;
+use spirv_bmc_model::logic::TermId;
 use spirv_bmc_model::{Cfg, Evaluator, Rule, RuleSet, Rulebook};
 use spirv_bmc_solver_glue::{Literal, Workload};
 
@@ -81,6 +82,20 @@ impl Search {
             }
         }
         Ok(Some((broken, witness)))
+    }
+
+    /// The same for a CFG that meets the constraints and breaks the `violated` rules of a rule set.
+    pub fn companions_of<'r>(
+        &self,
+        book: &mut Rulebook,
+        rules: &'r RuleSet,
+        violated: &[&Rule],
+        constraints: Vec<TermId>,
+    ) -> Result<Option<(Vec<&'r Rule>, Cfg)>, Stopped> {
+        let others =
+            rules.rules.iter().filter(|rule| violated.iter().all(|broken| broken.name != rule.name)).collect_vec();
+        let broken = Question::breaking(book, violated).and(book, constraints);
+        self.forced_companions(book, &broken, &others)
     }
 
     /// Passes each rule's standing to `report`, in the order of the rule set.

@@ -67,6 +67,11 @@ impl Search {
                 }
             }
         }
+        if let Some(why) =
+            strata.iter().find_map(|stratum| stratum.shortfall.clone()).filter(|_| drawn < sampling.count)
+        {
+            return Err(why);
+        }
         let population = strata.iter().map(|stratum| stratum.population).sum();
         Ok(SampleEnd { population, is_whole: population == Some(drawn) })
     }

@@ -29,22 +29,37 @@ pub struct Stratum<'a> {
     supply: Supply<'a>,
     /// How many answers the size has, if all of them have been listed.
     pub population: Option<usize>,
+    /// Why it supplies no more although it may have other answers.
+    pub shortfall: Option<Stopped>,
 }
 
 impl<'a> Stratum<'a> {
     pub fn new(size: Size, sampling: Sampling, growers: &Growers<'a>) -> Result<Stratum<'a>, Stopped> {
         if size.blocks >= GROW_SAMPLES_FROM_BLOCKS {
-            return Ok(Stratum { size, supply: Supply::Grown(Crop::new(size, sampling.seed)), population: None });
+            return Ok(Stratum {
+                size,
+                supply: Supply::Grown(Crop::new(size, sampling.seed)),
+                population: None,
+                shortfall: None,
+            });
         }
         let problem = Problem::new(growers.book, growers.question, Extras::BlockKinds, size, growers.search)?;
         // With free choices the solver is asked for each answer, which makes a long listing too slow.
         let affordable = if problem.space.has_free_choices() { 2 * sampling.count + 1 } else { usize::MAX };
         let most = sampling.count.max(sampling.uniform_up_to.min(affordable));
         Ok(match list_lowest(&problem, growers.search, sampling, most)? {
-            Some((drawn, population)) => {
-                Stratum { size, supply: Supply::Listed(drawn.into_iter()), population: Some(population) }
-            }
-            None => Stratum { size, supply: Supply::Steered { problem, drawn: Vec::new() }, population: None },
+            Some((drawn, population)) => Stratum {
+                size,
+                supply: Supply::Listed(drawn.into_iter()),
+                population: Some(population),
+                shortfall: None,
+            },
+            None => Stratum {
+                size,
+                supply: Supply::Steered { problem, drawn: Vec::new() },
+                population: None,
+                shortfall: None,
+            },
         })
     }
 
@@ -75,7 +90,14 @@ impl<'a> Stratum<'a> {
                 if missing == 0 || flow.is_break() {
                     return Ok(flow);
                 }
-                let (others, is_all) = others_than(crop, self.size, sampling.count, growers)?;
+                let (others, is_all) = match others_than(crop, self.size, sampling.count, growers) {
+                    // Other sizes may still make up the sample.
+                    Err(why @ Stopped::TooLarge { .. }) => {
+                        self.shortfall = Some(why);
+                        (Vec::new(), false)
+                    }
+                    others => others?,
+                };
                 self.population = is_all.then_some(crop.seen.len() + others.len());
                 self.supply = Supply::Listed(others.into_iter());
                 self.draw(missing, sampling, growers, take)
