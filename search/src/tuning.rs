@@ -67,8 +67,10 @@ pub const GROW_FIRST_FROM_BLOCKS: usize = 12;
 pub const GROWN_FIRST: usize = 1000;
 /// From this many blocks on the solver is so slow that a listing is grown for as long as that gives new answers.
 pub const GROW_ON_FROM_BLOCKS: usize = 24;
-/// After this many failures in a row for each block, up to the size above, the solver takes over.
+/// After this many failures in a row for each block, the solver takes over.
 pub const FAILED_ATTEMPTS_PER_BLOCK: usize = 12;
+/// At the sizes where the solver is of little help, it takes this many. A hard question needs some hundreds.
+pub const FAILED_ATTEMPTS_WHEN_LARGE: usize = 1500;
 /// How many attempts each thread may be ahead. Their lengths differ tenfold.
 pub const ATTEMPTS_AHEAD: usize = 16;
 /// The largest piece. A `while` loop has 5 blocks, and listing 6 would take a second.

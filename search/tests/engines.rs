@@ -176,7 +176,7 @@ fn random_text(sort: char, depth: usize, variables: usize, random: &mut Rng) -> 
         ('I', 0) => "0;1;2;-1",
         ('Q', 0) => "V.branch",
         ('F', _) => {
-            "not F;F and F;F or F;F iff F;F implies F else F;all N: S | B;some N: S | B;one N: S | B;S in S;S = S;R in R;one S;lone R;no R;I < I;I = I;I >= I;Q.hasDups;V in S;V->V in R;no S - S + S;R in S -> lone S"
+            "not F;F and F;F or F;F iff F;F implies F else F;all N: S | B;some N: S | B;one N: S | B;S in S;S = S;R in R;one S;lone R;no R;I < I;I = I;I >= I;Q.hasDups;V in S;V->V in R;V->V + V->V in R;R + S->S in R;no S - S + S;R in S -> lone S"
         }
         ('S', _) => {
             "S + S;S & S;S - S;S.R;R.S;S.^R;EntryBlock.*R;{ N: S | B };Q.elems;Q[I];Q.last;dom[R];ran[R];on_cycles[R];F implies S else S"

@@ -9,7 +9,7 @@ use spirv_bmc_model::logic::TermId;
 use spirv_bmc_model::{Cfg, Evaluator, Rule, RuleSet, Rulebook};
 use spirv_bmc_modules::{Subject, Variant};
 use spirv_bmc_report::words::{self, counted};
-use spirv_bmc_search::{Found, Question, Sampling, Search, Shard, Stopped};
+use spirv_bmc_search::{Question, Sampling, Search, Shard, Stopped};
 
 use crate::format::Format;
 use crate::options::{ProofOptions, RulesOption, ScopeOptions, ShardOption, SolverOptions, WhereOption, conclude};
@@ -148,6 +148,10 @@ enum Extent {
 }
 
 impl Extent {
+    fn of_listing(flow: ControlFlow<()>) -> Extent {
+        if flow.is_break() { Extent::First } else { Extent::All }
+    }
+
     fn words(self) -> &'static str {
         match self {
             Extent::All => "all that are",
@@ -172,6 +176,9 @@ struct Generator<'a> {
 impl Generator<'_> {
     fn generate(&self, search: &Search) -> Result<Generated> {
         let Generator { arguments, book, question, .. } = *self;
+        if arguments.count && !arguments.verify && arguments.sample.is_none() {
+            return Ok(self.count(search));
+        }
         let format = arguments.output.format(arguments.format, Format::Spv, Format::Cfg);
         let writer =
             Writer::new(format, arguments.scope.env.overrides()).with_programs(arguments.variant, arguments.seed);
@@ -197,14 +204,7 @@ impl Generator<'_> {
                 let end = search.sample_each(book, question, sampling, |cfg| consume(vec![render(cfg)]));
                 end.map(|end| if end.is_whole { Extent::All } else { Extent::Sample })
             }
-            None => {
-                let prepare = |found: Found| {
-                    if arguments.count && !arguments.verify { Ok(Vec::new()) } else { render(found.cfg()) }
-                };
-                search
-                    .enumerate(book, question, prepare, consume)
-                    .map(|flow| if flow.is_break() { Extent::First } else { Extent::All })
-            }
+            None => search.enumerate(book, question, |found| render(found.cfg()), consume).map(Extent::of_listing),
         };
         failure?;
         let files = sink.written.clone();
@@ -215,6 +215,20 @@ impl Generator<'_> {
             Err(_) => sink.flush()?,
         }
         Ok(Generated { files, extent })
+    }
+
+    /// No answer is decoded, and this thread only adds up the sizes of the batches.
+    fn count(&self, search: &Search) -> Generated {
+        let limit = self.arguments.limit.unwrap_or(usize::MAX);
+        let progress = terminal::progress("CFGs");
+        let mut count = 0;
+        let add = |batch: Vec<()>| {
+            count = limit.min(count + batch.len());
+            progress.set_position(count as u64);
+            if count == limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let extent = search.enumerate(self.book, self.question, |_| (), add).map(Extent::of_listing);
+        Generated { files: CfgFiles { count, ..CfgFiles::empty(Format::Cfg.name()) }, extent }
     }
 
     fn render(&self, cfg: Cfg, writer: &Writer, search: &Search) -> Result<Vec<u8>> {

@@ -64,6 +64,11 @@ impl Terms {
         match self[left].op {
             _ if self.is_literal() => self.add(Op::Subset(left, right)),
             _ if left == right => self.and([]),
+            // Each pair can then narrow the domain of its own variables.
+            Op::Binary(Binary::Union, first, last) if matches!(self[last].op, Op::Binary(Binary::Product, ..)) => {
+                let parts = [self.subset(first, right), self.subset(last, right)];
+                self.and(parts)
+            }
             // The evaluator tests a pair against the layout without building its rows.
             Op::Binary(Binary::Product, first, rest) if self.as_var(first).is_some() && !self[right].reads_layout => {
                 let row = self.image(first, right);

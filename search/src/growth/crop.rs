@@ -11,7 +11,7 @@ use super::attempt::Attempt;
 use super::grower::Growers;
 use crate::Stopped;
 use crate::parallel::{Order, Outlet};
-use crate::tuning::{ATTEMPTS_AHEAD, FAILED_ATTEMPTS_PER_BLOCK};
+use crate::tuning::{ATTEMPTS_AHEAD, FAILED_ATTEMPTS_PER_BLOCK, FAILED_ATTEMPTS_WHEN_LARGE, GROW_ON_FROM_BLOCKS};
 
 /// Attempts are numbered, and each has a seed of its own, so the answers do not depend on the threads.
 pub struct Crop {
@@ -31,7 +31,9 @@ impl Crop {
 
     /// Whether growing has stopped giving new answers. The size may still have others.
     pub fn is_spent(&self) -> bool {
-        self.failures_in_a_row >= FAILED_ATTEMPTS_PER_BLOCK * self.size.blocks.min(crate::tuning::GROW_ON_FROM_BLOCKS)
+        let has_fallback = self.size.blocks < GROW_ON_FROM_BLOCKS;
+        self.failures_in_a_row
+            >= if has_fallback { FAILED_ATTEMPTS_PER_BLOCK * self.size.blocks } else { FAILED_ATTEMPTS_WHEN_LARGE }
     }
 
     /// Passes on up to `wanted` new answers, fewer if the crop is spent. It breaks only if `take` does.
