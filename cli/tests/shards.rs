@@ -143,3 +143,15 @@ fn shards_merge_whatever_their_outputs_are_called() {
         ""
     );
 }
+
+#[test]
+fn what_format_2_stored_still_opens() {
+    let folder = Folder::new();
+    let stored = repository().join("cli/tests/stored/format-2");
+    let run = |script: &str| folder.run(&format!("cd '{}'; {script}", stored.display()));
+    let merged = run("spirv-bmc merge part-1.txt part-2.txt --baseline baseline.txt").prints(0, "consecutive_labels");
+    assert!(!merged.says(0, "0 findings not in the baseline, and 0 worse").err.contains("no counts"));
+    run("spirv-bmc merge cfgs.cfg").says(0, "5 CFGs");
+    run("spirv-bmc merge test.txt").prints(0, "rejects 1 program");
+    assert!(!run("spirv-bmc test suite --tool 'cp {in} {out}'").says(0, ": passed").err.contains("skipped"));
+}

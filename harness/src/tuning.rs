@@ -55,6 +55,13 @@ pub const PAIR_SHARE_OF_CAP: usize = 5;
 /// How many mutants are made of one valid CFG. More would often repeat each other.
 pub const MUTANTS_PER_PARENT: usize = 16;
 
+// The programs of `test`
+
+/// Constant conditions cut off most of a CFG of this many blocks or more, so that little of it is executed.
+pub const FEW_CONSTANTS_FROM_BLOCKS: usize = 12;
+/// Only one such CFG in this many may get a variant that has them.
+pub const LARGE_CONSTANT_ODDS: u8 = 4;
+
 // Suites
 
 /// Past this many blocks, showing that no CFG breaks some rule alone takes long, and no further rule turns up.

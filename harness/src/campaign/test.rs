@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 use spirv_bmc_model::{Cfg, Digest, Evaluator, RuleSet, Rulebook, Setting};
-use spirv_bmc_modules::{Program, Recipe, Variant};
+use spirv_bmc_modules::{Conditions, Program, Recipe, Variant};
 
 use crate::HarnessError;
+use crate::tuning::{FEW_CONSTANTS_FROM_BLOCKS, LARGE_CONSTANT_ODDS};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Test {
@@ -34,7 +35,13 @@ impl Test {
 
     /// The test of a valid CFG in one of the variants, chosen by the CFG and the seed.
     pub fn in_one_variant(cfg: Cfg, variants: &[Variant], seed: u64) -> Test {
-        let chosen = fastrand::Rng::with_seed(cfg.digest().and_number(seed).0).choice(variants);
+        let random = &mut fastrand::Rng::with_seed(cfg.digest().and_number(seed).0);
+        let avoids_constants = cfg.block_count() >= FEW_CONSTANTS_FROM_BLOCKS && random.u8(..LARGE_CONSTANT_ODDS) > 0;
+        let preferred = variants
+            .iter()
+            .filter(|variant| !avoids_constants || variant.conditions == Conditions::Input)
+            .collect_vec();
+        let chosen = random.choice(preferred).or_else(|| random.choice(variants));
         Test::Variants { cfg, variants: chosen.into_iter().copied().collect(), seed }
     }
 
@@ -61,5 +68,25 @@ impl Test {
         let programs: Vec<_> =
             recipes.map(|recipe| recipe.program(target, mode).map(|program| (recipe, program))).try_collect()?;
         Ok(programs.into_iter().unique_by(|(_, program)| program.words.clone()).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn most_large_cfgs_are_steered_by_their_input() {
+        let steered = |blocks: usize, variants: &[Variant]| {
+            let cfg: Cfg = ((1..blocks).map(|next| format!("br {next} | ")).join("") + "ret").parse().unwrap();
+            let is_steered = |&seed: &u64| match Test::in_one_variant(cfg.clone(), variants, seed) {
+                Test::Variants { variants, .. } => variants[0].conditions == Conditions::Input,
+                Test::Stored(..) => false,
+            };
+            (0..1000).filter(is_steered).count()
+        };
+        let all = Variant::all().collect_vec();
+        assert!((280..390).contains(&steered(5, &all)) && (780..890).contains(&steered(40, &all)));
+        assert_eq!(steered(40, &["constant".parse().unwrap()]), 0);
     }
 }
