@@ -20,14 +20,24 @@ pub const BATCH_DELAY: Duration = Duration::from_millis(20);
 pub const UNCUT_BLOCKS: usize = 8;
 /// Past that, a cube leaves this many of the last blocks open. More slow the solver down.
 pub const OPEN_BLOCKS: usize = 7;
-/// The same where the solver is asked for every answer. Each answer adds a clause, so cubes must stay small.
+/// Up to this many layouts and choices of exits are tried in turn on each candidate. That is every layout of 7 blocks.
+/// With more, the solver is asked for every answer.
+pub const MAX_TRIED_CHOICES: usize = 720;
+/// A cube then leaves only this many blocks open, since each answer adds a clause.
 pub const OPEN_BLOCKS_PLAIN: usize = 4;
 /// Cubes that fix fewer blocks than this are too few to come out even among shards.
 pub const DEALT_CUBE_BLOCKS: usize = 3;
 /// From this many blocks on shards divide the listing itself. Below, it is quick, and has too few outlines to come out even.
 pub const SHARE_HALVES_FROM_BLOCKS: usize = 7;
-/// With this many classes of outlines for each shard, no shard has over a quarter more of them than another.
-pub const CLASSES_PER_SHARD: u64 = 4;
+/// Classes of outlines differ much in size, so each shard is dealt this many.
+pub const CLASSES_PER_SHARD: u64 = 32;
+/// There are this many at least, so that the threads of one run get many each too.
+pub const MIN_CLASSES: u64 = 1 << 10;
+/// From this many threads on each lists halves of its own. That takes a third more CPU time at 8 blocks, so
+/// fewer threads do better with one lister.
+pub const SPLIT_LISTING_FROM_THREADS: usize = 4;
+/// Each of those threads gets this many parts, which evens out their sizes.
+pub const PARTS_PER_THREAD: usize = 3;
 /// Each class that a shard leaves to others costs a clause. Shards past this number get no outlines.
 pub const MAX_CLASSES: u64 = 1 << 14;
 /// The most solver calls between two lots of pairs, so that results keep coming and threads share them evenly.

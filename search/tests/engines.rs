@@ -118,6 +118,12 @@ fn the_sieve_and_growth_find_what_the_plain_solver_finds() {
         (search(3..=3, 0, 0), "not structured_exit and merge_matches_terminator and entry_not_targeted"),
         (search(4..=4, 4, 0), "Valid and #branch < 8"),
         (search(3..=3, 5, 0), "Valid"),
+        (search(5..=5, 1, 0), "Valid and some b: Block | b.merge in precedes.(b.branches)"),
+        (search(5..=5, 1, 0), "Valid and one EndsInReturn and not lone Block - branches.Block"),
+        (
+            search(4..=4, 1, 1),
+            "Valid and no EndsInReturn & reachable and some Block.merge & precedes.(Block - reachable)",
+        ),
         (search(5..=5, 2, 0), "Valid and one SwitchBlock and all b: Block | #b.branch = #b.branches"),
         (search(9..=9, 0, 0), "Valid and no EndsInSwitch + LoopHeader and lone HeaderBlock and #branch < 9"),
         (search(8..=8, 0, 0), "Valid and no EndsInSwitch + LoopHeader and lone HeaderBlock and #branch < 8"),
@@ -130,9 +136,14 @@ fn the_sieve_and_growth_find_what_the_plain_solver_finds() {
         let question = ask(&mut book, formula);
         let plain = all(&Search { plain: true, jobs: 2, ..search.clone() }, &book, &question);
         assert!(plain.len() > 50 && plain.iter().all_unique(), "{formula}");
-        for jobs in [1, 3] {
+        for jobs in [1, 3, 5] {
             assert!(plain == all(&Search { jobs, ..search.clone() }, &book, &question), "{formula}");
         }
+        let is_answer = |found: spirv_bmc_search::Found| question.is_answered_by(&book, &found.cfg(), search.scope.env);
+        let _ = search.enumerate(&book, &question, is_answer, |batch| {
+            assert!(!batch.contains(&false), "{formula}");
+            std::ops::ControlFlow::Continue(())
+        });
     }
 }
 

@@ -81,6 +81,11 @@ impl Space {
         blocks.start * self.width()..blocks.end * self.width()
     }
 
+    /// The indices of the inputs that spell a block's kind of merge instruction and its form of terminator.
+    pub fn kind_inputs(&self, block: usize) -> Range<usize> {
+        block * self.width()..block * self.width() + self.forms()
+    }
+
     pub fn input_count(&self) -> usize {
         self.first_exit_input() + if self.free_exits { self.size.blocks } else { 0 }
     }
@@ -98,6 +103,18 @@ impl Space {
     /// Whether a graph has several assignments, which differ in their layout or their exits.
     pub fn has_free_choices(&self) -> bool {
         self.free_layout || self.free_exits
+    }
+
+    /// Each assignment to the inputs of the layout and the exits, plainest first. `None` if there are more than `most`.
+    pub fn free_choices(&self, most: usize) -> Option<Vec<Vec<Input>>> {
+        let movable = if self.free_layout { 1..self.size.blocks } else { 0..0 };
+        let layouts = movable.clone().permutations(movable.len()).map(|order| {
+            let ascending = order.into_iter().tuple_combinations().filter(|(a, b)| a < b);
+            ascending.map(|(a, b)| self.precedes_input(a, b)).sorted().collect_vec()
+        });
+        let choices =
+            layouts.flat_map(|layout| self.other_exits().powerset().map(move |exits| [&layout[..], &exits].concat()));
+        Some(choices.take(most + 1).collect_vec()).filter(|choices| choices.len() <= most)
     }
 
     fn form_input(&self, block: usize, form: usize) -> Input {
@@ -120,13 +137,16 @@ impl Space {
     }
 
     fn precedes(&self, a: usize, b: usize) -> Bit {
-        let blocks = self.size.blocks;
         match a.cmp(&b) {
             std::cmp::Ordering::Equal => Bit::FALSE,
             std::cmp::Ordering::Greater => !self.precedes(b, a),
             _ if a == 0 => Bit::TRUE,
-            _ => Input((blocks * self.width() + a * blocks + b) as u32).bit(),
+            _ => self.precedes_input(a, b).bit(),
         }
+    }
+
+    fn precedes_input(&self, a: usize, b: usize) -> Input {
+        Input((self.size.blocks * (self.width() + a) + b) as u32)
     }
 
     /// The groups of a block's inputs of which at most one is true: its merge instruction, its

@@ -2,7 +2,7 @@
 //!
 //! Most of a circuit reads only which blocks a block branches to, and an outline has many
 //! spellings. It is written in the block's own inputs: the first form of switch stands for every
-//! form, and the first label's slot holds all the labels.
+//! form of it, a branch for a conditional one too, and the first label's slot holds all the labels.
 
 use itertools::Itertools;
 
@@ -26,6 +26,8 @@ impl Space {
         let first_label = self.forms() + FIRST_LABEL_SLOT * self.size.blocks;
         let meaning = |(block, place): (usize, usize)| match place {
             _ if self.size.switch_targets > MAX_SWITCH_TARGETS => Some(self.form_input(block, place).bit()),
+            BRANCH => Some(circuit.or(self.form(block, BRANCH), self.form(block, CONDITIONAL))),
+            CONDITIONAL => None,
             SWITCH => Some(self.ends_in_switch(block, circuit)),
             _ if (SWITCH..self.forms()).contains(&place) => None,
             _ if place < first_label => Some(self.form_input(block, place).bit()),
@@ -52,8 +54,8 @@ impl Space {
         let form = head[1].index() % self.width();
         let forms = match form {
             _ if self.size.switch_targets > MAX_SWITCH_TARGETS => return vec![outline.into()],
-            EXIT | BRANCH => return vec![outline.into()],
-            CONDITIONAL => form..form + 1,
+            EXIT => return vec![outline.into()],
+            BRANCH => BRANCH..SWITCH,
             _ => SWITCH..self.forms(),
         };
         let spell = |form: usize| {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use spirv_bmc_encoder::Input;
 use spirv_bmc_solver_glue::Workload;
 
-use crate::Search;
 use crate::sat::{Models, Problem, literal};
+use crate::{Search, Shard};
 
 /// The answers of one size that start alike.
 #[derive(Default)]
@@ -24,8 +24,8 @@ pub enum Sharing {
     /// Each finds all its answers, and keeps a share of them.
     #[default]
     ByAnswer,
-    /// Each finds the answers whose back half has an outline of its own.
-    ByBackHalf,
+    /// Each finds the answers whose back half is of one of its classes, or this part of them.
+    ByBackHalf { part: Shard },
     /// One shard has all of it.
     Dealt,
 }

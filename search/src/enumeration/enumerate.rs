@@ -11,7 +11,7 @@ use spirv_bmc_solver_glue::Stop;
 use super::cube::{Cube, Sharing};
 use super::halves::Halves;
 use super::plan::{self, Cut};
-use super::sink::{Batcher, Found};
+use super::sink::{Batcher, Spelled};
 use crate::parallel::{Order, Outlet};
 use crate::sat::{Extras, Problem};
 use crate::tuning::TASKS_AHEAD;
@@ -24,7 +24,7 @@ impl Search {
         book: &Rulebook,
         question: &Question,
         size: Size,
-        prepare: impl Fn(Found) -> T + Sync,
+        prepare: impl Fn(Spelled) -> T + Sync,
         consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Stopped> {
         self.enumerate_problem(&Problem::new(book, question, Extras::None, size, self)?, prepare, consume)
@@ -33,7 +33,7 @@ impl Search {
     pub(crate) fn enumerate_problem<T: Send>(
         &self,
         problem: &Arc<Problem>,
-        prepare: impl Fn(Found) -> T + Sync,
+        prepare: impl Fn(Spelled) -> T + Sync,
         consume: impl FnMut(Vec<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Stopped> {
         let workers = self.workers(if self.ordered { Order::OfTasks { ahead: TASKS_AHEAD } } else { Order::Any });

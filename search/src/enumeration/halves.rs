@@ -48,8 +48,8 @@ impl<'a> Halves<'a> {
             Half { parts: parts.collect(), is_new: models.fresh_variable(), known: IndexSet::default() }
         });
         models.add_clause(&[halves[0].is_new, halves[1].is_new]);
-        if self.cube.sharing == Sharing::ByBackHalf {
-            keep_share(&mut models, &halves[1].parts.iter().map(|&(_, literal)| literal).collect_vec(), search.shard);
+        if let Sharing::ByBackHalf { part } = self.cube.sharing {
+            keep_share(&mut models, &self.classifying(&halves[1]), search.shard, part);
         }
 
         let mut calls = 1;
@@ -73,6 +73,15 @@ impl<'a> Halves<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The literals that decide the class of a back half: the outline of its first block, and the kind of its second.
+    /// That block rules out most fronts, so a shard lists few of them. Classes by the whole half cost three times as much.
+    fn classifying(&self, back: &Half) -> Vec<Literal> {
+        let space = self.rest.space;
+        let second = space.block_of(back.parts[0].0) + 1;
+        let deciding = back.parts.iter().take_while(|(input, _)| input.index() < space.kind_inputs(second).end);
+        deciding.map(|&(_, literal)| literal).collect()
     }
 
     /// What finds the answers among the pairs, for one thread.

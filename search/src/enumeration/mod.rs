@@ -1,5 +1,6 @@
 //! Every answer in scope, each once.
 
+mod candidates;
 mod cube;
 mod enumerate;
 mod halves;
@@ -9,4 +10,4 @@ mod sieve;
 mod sink;
 
 pub use sink::Found;
-pub(crate) use sink::FoundForm;
+pub(crate) use sink::{FoundForm, Spelled, digest_of};

@@ -10,19 +10,22 @@ use super::halves::Halves;
 use super::sink::{AnswerSink, digest_of};
 use crate::parallel::Submit;
 use crate::sat::{Models, Problem};
-use crate::tuning::{DEALT_CUBE_BLOCKS, OPEN_BLOCKS, OPEN_BLOCKS_PLAIN, SHARE_HALVES_FROM_BLOCKS, UNCUT_BLOCKS};
-use crate::{Search, Stopped};
+use crate::tuning::{
+    DEALT_CUBE_BLOCKS, MAX_TRIED_CHOICES, OPEN_BLOCKS, OPEN_BLOCKS_PLAIN, PARTS_PER_THREAD, SHARE_HALVES_FROM_BLOCKS,
+    SPLIT_LISTING_FROM_THREADS, UNCUT_BLOCKS,
+};
+use crate::{Search, Shard, Stopped};
 
 /// Whether the solver is asked for every single answer.
 pub fn is_plain(problem: &Problem, search: &Search) -> bool {
-    search.plain || problem.space.has_free_choices() || problem.space.size.blocks < 2
+    search.plain || problem.space.free_choices(MAX_TRIED_CHOICES).is_none() || problem.space.size.blocks < 2
 }
 
 fn sharing(problem: &Problem, search: &Search, fixed_blocks: usize) -> Sharing {
     if fixed_blocks >= DEALT_CUBE_BLOCKS {
         Sharing::Dealt
     } else if problem.space.size.blocks >= SHARE_HALVES_FROM_BLOCKS && !is_plain(problem, search) {
-        Sharing::ByBackHalf
+        Sharing::ByBackHalf { part: Shard::WHOLE }
     } else {
         Sharing::ByAnswer
     }
@@ -30,6 +33,8 @@ fn sharing(problem: &Problem, search: &Search, fixed_blocks: usize) -> Sharing {
 
 pub enum Cut {
     Whole(Cube),
+    /// Into this many parts, by the classes of back halves. The order of the answers depends on their number.
+    Parts(u32),
     /// Into cubes that fix this many blocks.
     After(usize),
 }
@@ -41,10 +46,11 @@ impl Cut {
             ..=UNCUT_BLOCKS => 0,
             blocks => blocks - OPEN_BLOCKS,
         };
-        if blocks == 0 {
-            Cut::Whole(Cube { sharing: sharing(problem, search, 0), ..Cube::default() })
-        } else {
-            Cut::After(blocks)
+        let has_many_threads = search.jobs >= SPLIT_LISTING_FROM_THREADS && !search.ordered;
+        match sharing(problem, search, 0) {
+            _ if blocks > 0 => Cut::After(blocks),
+            Sharing::ByBackHalf { .. } if has_many_threads => Cut::Parts((PARTS_PER_THREAD * search.jobs) as u32),
+            sharing => Cut::Whole(Cube { sharing, ..Cube::default() }),
         }
     }
 
@@ -52,6 +58,10 @@ impl Cut {
     pub fn cubes(self, problem: &Arc<Problem>, search: &Search, submit: &mut Submit<Cube>) -> Result<(), Stopped> {
         let blocks = match self {
             Cut::Whole(cube) => return Ok(submit(cube)?),
+            Cut::Parts(count) => {
+                let sharings = (1..=count).map(|number| Sharing::ByBackHalf { part: Shard { number, count } });
+                return Ok(sharings.map(|sharing| Cube { sharing, ..Cube::default() }).try_for_each(submit)?);
+            }
             Cut::After(blocks) => blocks,
         };
         let mut models = Models::new(problem, Workload::Enumerating, search);

@@ -5,12 +5,12 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use spirv_bmc_encoder::{Bit, GateProgram, Input, LANES, Lanes, Specialized};
+use spirv_bmc_encoder::{Bit, GateProgram, Input, Lanes, Specialized};
 
+use super::candidates::{Candidates, Spellings};
 use super::cube::Cube;
 use super::sink::AnswerSink;
 use crate::Stopped;
@@ -22,8 +22,6 @@ pub type Outline = Arc<[Input]>;
 
 /// Front outlines and back outlines. Each front is to be tried with each back.
 pub type Pairs = [Vec<Outline>; 2];
-
-type Spellings = Rc<[Vec<Input>]>;
 
 pub struct Sieve<'a> {
     rest: &'a Problem<'a>,
@@ -43,8 +41,6 @@ impl<'a> Sieve<'a> {
     /// `rest` is the problem within the cube, and `outline` what each input means in an outline.
     pub fn new(rest: &'a Problem<'a>, outline: &[Option<Bit>], cube: &'a Cube, halves: [Range<usize>; 2]) -> Sieve<'a> {
         let open = rest.space.inputs_of(cube.blocks..rest.space.size.blocks);
-        let mut exact = Specialized::default();
-        GateProgram::new(&rest.circuit).specialize(&[], &open, &mut exact);
         let coarse = GateProgram::new(&rest.circuit.coarsened(outline));
         let mut unspecialized = Specialized::default();
         coarse.specialize(&[], &open, &mut unspecialized);
@@ -56,7 +52,7 @@ impl<'a> Sieve<'a> {
             unspecialized,
             local: (0..rest.space.size.blocks).map(|_| OnceCell::new()).collect(),
             spellings: FxHashMap::default(),
-            candidates: Candidates { exact, open, fixed: cube.fixed.len(), inputs: Vec::new(), candidates: Vec::new() },
+            candidates: Candidates::new(rest, cube),
         }
     }
 
@@ -102,7 +98,7 @@ impl<'a> Sieve<'a> {
     fn spellings(&self, outline: &[Input]) -> Vec<Vec<Input>> {
         let block = self.rest.space.block_of(outline[0]);
         let all = self.rest.space.spellings(outline);
-        if all.len() <= 2 {
+        if all.len() == 1 {
             return all;
         }
         let own = self.rest.space.inputs_of(block..block + 1);
@@ -116,49 +112,5 @@ impl<'a> Sieve<'a> {
             .into_iter()
             .map(|lane| all[lane].clone())
             .collect()
-    }
-}
-
-/// Candidates that wait for the exact circuit.
-struct Candidates {
-    exact: Specialized,
-    open: Range<usize>,
-    /// How many inputs of each candidate are the cube's.
-    fixed: usize,
-    inputs: Vec<Input>,
-    candidates: Vec<Range<usize>>,
-}
-
-impl Candidates {
-    /// Adds each way to go on from `spelled` with one spelling of each block.
-    fn add_each(
-        &mut self,
-        spelled: &mut Vec<Input>,
-        blocks: &[Spellings],
-        sink: &mut dyn AnswerSink,
-    ) -> Result<(), Stopped> {
-        let Some((spellings, later)) = blocks.split_first() else {
-            self.candidates.push(self.inputs.len()..self.inputs.len() + spelled.len());
-            self.inputs.extend_from_slice(spelled);
-            return if self.candidates.len() == LANES { self.flush(sink) } else { Ok(()) };
-        };
-        let length = spelled.len();
-        for spelling in spellings.iter() {
-            spelled.extend_from_slice(spelling);
-            self.add_each(spelled, later, sink)?;
-            spelled.truncate(length);
-        }
-        Ok(())
-    }
-
-    fn flush(&mut self, sink: &mut dyn AnswerSink) -> Result<(), Stopped> {
-        let candidate = |place: &Range<usize>| &self.inputs[place.clone()];
-        let lanes = Lanes::new(self.open.clone(), self.candidates.iter().map(|place| &candidate(place)[self.fixed..]));
-        for lane in self.exact.passing(&lanes) {
-            sink.answer(candidate(&self.candidates[lane]));
-        }
-        self.inputs.clear();
-        self.candidates.clear();
-        sink.checkpoint()
     }
 }

@@ -10,30 +10,34 @@ use crate::parallel::Outlet;
 use crate::tuning::{BATCH_DELAY, BATCH_SIZE};
 use crate::{Shard, Stopped};
 
-/// One answer, not yet decoded.
+/// An answer from the solver or the sieve, not yet decoded.
+#[derive(Clone, Copy)]
+pub(crate) struct Spelled<'a> {
+    space: &'a Space,
+    /// Those that are true.
+    pub inputs: &'a [Input],
+}
+
+impl Spelled<'_> {
+    pub fn cfg(self) -> Cfg {
+        self.space.cfg(self.inputs)
+    }
+}
+
+/// One answer. Decoding it takes longer than finding it, so that is left to [`Found::cfg`].
 pub struct Found<'a>(pub(crate) FoundForm<'a>);
 
 pub(crate) enum FoundForm<'a> {
-    Spelled { space: &'a Space, inputs: &'a [Input] },
-    Decoded(&'a Cfg),
+    Spelled(Spelled<'a>),
+    Grown(&'a Cfg),
 }
 
 impl Found<'_> {
     pub fn cfg(&self) -> Cfg {
         match self.0 {
-            FoundForm::Spelled { space, inputs } => space.cfg(inputs),
-            FoundForm::Decoded(cfg) => cfg.clone(),
+            FoundForm::Spelled(spelled) => spelled.cfg(),
+            FoundForm::Grown(cfg) => cfg.clone(),
         }
-    }
-
-    /// The true inputs of an answer from a solver.
-    pub(crate) fn inputs(&self) -> &[Input] {
-        if let FoundForm::Spelled { inputs, .. } = self.0 { inputs } else { &[] }
-    }
-
-    /// A number that orders the answers at random, and is cheaper than decoding.
-    pub(crate) fn rank(&self, seed: u64) -> Digest {
-        digest_of(Digest(seed), self.inputs())
     }
 }
 
@@ -50,11 +54,11 @@ pub trait AnswerSink {
 }
 
 /// Prepares a shard's share of the answers, and sends the results on in batches.
-pub struct Batcher<'a, Prepared> {
+pub(super) struct Batcher<'a, Prepared> {
     space: &'a Space,
     shard: Shard,
     stop: &'a Stop,
-    prepare: &'a dyn Fn(Found) -> Prepared,
+    prepare: &'a dyn Fn(Spelled) -> Prepared,
     outlet: &'a Outlet<Vec<Prepared>>,
     batch: Vec<Prepared>,
     due: Instant,
@@ -65,7 +69,7 @@ impl<'a, Prepared> Batcher<'a, Prepared> {
         space: &'a Space,
         shard: Shard,
         stop: &'a Stop,
-        prepare: &'a dyn Fn(Found) -> Prepared,
+        prepare: &'a dyn Fn(Spelled) -> Prepared,
         outlet: &'a Outlet<Vec<Prepared>>,
     ) -> Self {
         Batcher { space, shard, stop, prepare, outlet, batch: Vec::new(), due: Instant::now() }
@@ -82,7 +86,7 @@ impl<'a, Prepared> Batcher<'a, Prepared> {
 impl<Prepared> AnswerSink for Batcher<'_, Prepared> {
     fn answer(&mut self, inputs: &[Input]) {
         if self.shard.holds(|| digest_of(Digest::default(), self.space.graph(inputs))) {
-            self.batch.push((self.prepare)(Found(FoundForm::Spelled { space: self.space, inputs })));
+            self.batch.push((self.prepare)(Spelled { space: self.space, inputs }));
         }
     }
 

@@ -29,6 +29,11 @@ impl Crop {
         Crop { size, seed, attempts: 0, failures_in_a_row: 0, seen: FxHashSet::default() }
     }
 
+    /// Whether it has grown this CFG, in any numbering.
+    pub fn has(&self, cfg: &Cfg) -> bool {
+        self.seen.contains(&cfg.canonical().digest())
+    }
+
     /// Whether growing has stopped giving new answers. The size may still have others.
     pub fn is_spent(&self) -> bool {
         let has_fallback = self.size.blocks < GROW_ON_FROM_BLOCKS;

@@ -8,9 +8,10 @@ use itertools::Itertools;
 use spirv_bmc_encoder::Size;
 use spirv_bmc_model::{Block, BlockId, Cfg, Digest, Merge, Rulebook};
 
+use crate::enumeration::{Spelled, digest_of};
 use crate::mutate::weighted;
 use crate::tuning::{PIECE_BLOCKS, PIECE_SWITCH_TARGETS, PIECES_LISTED, PIECES_PER_SHAPE, SHELF_WEIGHTS};
-use crate::{Found, Question, Search, Stopped};
+use crate::{Question, Search, Stopped};
 
 /// What a block does, if it does more than lead on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,14 +78,15 @@ impl Stock {
     pub fn collect(book: &Rulebook, question: &Question, search: &Search) -> Result<Stock, Stopped> {
         let search = Search { ordered: true, ..search.whole() };
         let mut shelves = BTreeMap::<PieceKind, BTreeMap<Shape, BTreeMap<Digest, Cfg>>>::new();
-        let classify = |found: Found| {
+        let classify = |found: Spelled| {
             let cfg = found.cfg();
             let kind = PieceKind {
                 has_idle_blocks: idle_blocks(&cfg) > 0,
                 roles: cfg.blocks().iter().filter_map(role).sorted().collect(),
             };
             let shape: Shape = cfg.blocks().iter().map(target_count).collect();
-            (shape.last() == Some(&0) && !is_padded(&cfg)).then(|| (kind, shape, found.rank(0), cfg))
+            (shape.last() == Some(&0) && !is_padded(&cfg))
+                .then(|| (kind, shape, digest_of(Digest(0), found.inputs), cfg))
         };
         for blocks in 2..=PIECE_BLOCKS {
             let size =

@@ -2,11 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use rustc_hash::FxHashSet;
 use spirv_bmc_encoder::Size;
 use spirv_bmc_model::{Cfg, Rulebook};
 
-use crate::enumeration::{Found, FoundForm};
+use crate::enumeration::{Found, FoundForm, Spelled};
 use crate::growth::{Crop, Growers};
 use crate::tuning::{GROW_FIRST_FROM_BLOCKS, GROW_ON_FROM_BLOCKS, GROWN_FIRST};
 use crate::{Question, Search, Stopped};
@@ -24,7 +23,13 @@ impl Search {
         let mut growers = Growers::new(book, question, self);
         for size in self.scope.sizes() {
             let flow = if size.blocks < GROW_FIRST_FROM_BLOCKS || self.plain {
-                self.enumerate_size(book, question, size, &prepare, &mut consume)?
+                self.enumerate_size(
+                    book,
+                    question,
+                    size,
+                    |spelled| prepare(Found(FoundForm::Spelled(spelled))),
+                    &mut consume,
+                )?
             } else {
                 self.enumerate_large(&mut growers, size, &prepare, &mut consume)?
             };
@@ -47,14 +52,13 @@ impl Search {
         let mut crop = Crop::new(size, 0);
         let flow = crop.extend(growers, wanted, |cfg| {
             let is_own = self.shard.holds(|| cfg.digest());
-            if is_own { consume(vec![prepare(Found(FoundForm::Decoded(&cfg)))]) } else { ControlFlow::Continue(()) }
+            if is_own { consume(vec![prepare(Found(FoundForm::Grown(&cfg)))]) } else { ControlFlow::Continue(()) }
         })?;
         if flow.is_break() {
             return Ok(flow);
         }
-        let grown: &FxHashSet<_> = &crop.seen;
-        let prepare_if_new = |found: Found| {
-            (grown.is_empty() || !grown.contains(&found.cfg().canonical().digest())).then(|| prepare(found))
+        let prepare_if_new = |spelled: Spelled| {
+            (crop.seen.is_empty() || !crop.has(&spelled.cfg())).then(|| prepare(Found(FoundForm::Spelled(spelled))))
         };
         self.enumerate_size(growers.book, growers.question, size, prepare_if_new, |batch| {
             consume(batch.into_iter().flatten().collect())

@@ -5,13 +5,14 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use spirv_bmc_encoder::{Input, Size};
-use spirv_bmc_model::Cfg;
+use spirv_bmc_model::{Cfg, Digest};
 
 use super::request::Sampling;
+use crate::enumeration::{Spelled, digest_of};
 use crate::growth::{Crop, Growers};
 use crate::sat::{Extras, Problem};
 use crate::tuning::GROW_SAMPLES_FROM_BLOCKS;
-use crate::{Found, Search, Stopped};
+use crate::{Search, Stopped};
 
 enum Supply<'a> {
     /// As many as could be wanted, in random order, from a full listing.
@@ -115,7 +116,7 @@ fn list_lowest(
 ) -> Result<Option<(Vec<Cfg>, usize)>, Stopped> {
     let mut lowest = BinaryHeap::new();
     let mut population = 0;
-    let rank = |found: Found| (found.rank(sampling.seed), found.inputs().to_vec());
+    let rank = |found: Spelled| (digest_of(Digest(sampling.seed), found.inputs), found.inputs.to_vec());
     let flow = search.enumerate_problem(problem, rank, |batch| {
         population += batch.len();
         for ranked in batch {
@@ -134,7 +135,7 @@ fn list_lowest(
 /// Up to `most` answers that the crop lacks, from the solver, and whether there are no others.
 fn others_than(crop: &Crop, size: Size, most: usize, growers: &Growers) -> Result<(Vec<Cfg>, bool), Stopped> {
     let mut others = Vec::new();
-    let if_new = |found: Found| Some(found.cfg()).filter(|cfg| !crop.seen.contains(&cfg.canonical().digest()));
+    let if_new = |found: Spelled| Some(found.cfg()).filter(|cfg| !crop.has(cfg));
     let search = Search { ordered: true, ..growers.search.clone() };
     let flow = search.enumerate_size(growers.book, growers.question, size, if_new, |batch| {
         others.extend(batch.into_iter().flatten());
