@@ -54,7 +54,7 @@ enum Command {
     #[command(after_help = "Example: spirv-bmc suite -o new-tests --against vk-gl-cts/")]
     Suite(suite::SuiteArguments),
     /// Run self-checking programs through a compiler or a Vulkan driver
-    #[command(after_help = "Example: spirv-bmc test --blocks 1..4 --tool 'spirv-opt --merge-return' -o findings")]
+    #[command(after_help = "Example: spirv-bmc test --blocks 1..4 --tool optimizer --tool vulkan -o findings")]
     Test(test::TestArguments),
     /// Join the results of shards
     #[command(after_help = "Example: spirv-bmc merge part-1 part-2 part-3 -o whole")]

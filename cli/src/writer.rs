@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use spirv_bmc_model::{Judge, RegionFinder, Setting, Violation};
-use spirv_bmc_modules::{Overrides, Program, Recipe, Skeleton, Subject, Variant};
+use spirv_bmc_modules::{Ingredient, Oracle, Overrides, Program, Recipe, Skeleton, Subject, Variant};
 use spirv_bmc_report::{Drawing, records};
 
 use crate::format::{Format, FormatKind};
@@ -37,25 +37,28 @@ impl Writer {
 
     /// The same writer, with this variant and seed for its programs.
     pub fn with_programs(self, variant: Variant, seed: u64) -> Writer {
-        Writer { variant, seed, ..self }
+        let judge = self.judge.or_else(|| variant.has(Ingredient::Ballots).then(shipped_judge));
+        Writer { variant, seed, judge, ..self }
     }
 
     /// A drawing marks the violations.
     pub fn write(&self, subject: &Subject, violations: &[Violation]) -> Result<Vec<u8>> {
         let Subject { cfg, env, .. } = subject;
         let skeleton = || Skeleton::new(cfg, self.overrides.setting(*env)?.target, env.mode);
-        let regions = || self.regions.iter().flat_map(|finder| finder.find(cfg)).collect();
         Ok(match self.format {
             Format::Text | Format::Cfg => (cfg.notation() + "\n").into(),
             Format::Jsonl => records::cfg(cfg, *env).into(),
             Format::Spv => skeleton()?.bytes(),
             Format::Spvasm => skeleton()?.assembly().into(),
-            Format::Dot => Drawing::new(subject, regions, violations)?.dot().into(),
-            Format::Svg => Drawing::new(subject, regions, violations)?.svg()?.into(),
+            Format::Dot => self.drawing(subject, violations)?.dot().into(),
+            Format::Svg => self.drawing(subject, violations)?.svg()?.into(),
             Format::Amber => {
                 let (program, setting) = self.program(subject)?;
                 program
-                    .amber(setting, &format!("Made by spirv-bmc, variant {}, seed {}.", self.variant, self.seed))
+                    .amber(
+                        setting,
+                        &format!("Made by spirv-bmc, variant {}, seed {}.", self.variant.in_mode(env.mode), self.seed),
+                    )
                     .into()
             }
             Format::Trace => self.program(subject)?.0.trace().into(),
@@ -63,11 +66,31 @@ impl Writer {
         })
     }
 
+    /// With the variant `ballots`, it shows the program's CFG and its tangles.
+    fn drawing(&self, subject: &Subject, violations: &[Violation]) -> Result<Drawing> {
+        let draw = |subject: &Subject| {
+            Drawing::new(
+                subject,
+                || self.regions.iter().flat_map(|finder| finder.find(&subject.cfg)).collect(),
+                violations,
+            )
+        };
+        if !self.variant.has(Ingredient::Ballots) {
+            return Ok(draw(subject)?);
+        }
+        let (Program { cfg, dispatch, .. }, _) = self.program(subject)?;
+        let drawing = draw(&Subject::bare(cfg, subject.env))?;
+        Ok(match dispatch.map(|dispatch| dispatch.oracle) {
+            Some(Oracle::Ballots(tangles)) => drawing.with_tangles(&tangles),
+            _ => drawing,
+        })
+    }
+
     fn program(&self, Subject { cfg, env, .. }: &Subject) -> Result<(Program, Setting)> {
         let setting = self.overrides.program_setting(env.mode)?;
         let is_valid = self.judge.iter().all(|judge| judge.judge(cfg, setting.env()).is_valid());
         ensure!(is_valid, "a program that runs must be valid, and this is not: {cfg}");
-        let recipe = Recipe { cfg: cfg.clone(), variant: self.variant, seed: self.seed };
+        let recipe = Recipe { cfg: cfg.clone(), variant: self.variant.in_mode(env.mode), seed: self.seed };
         Ok((recipe.program(setting.target, setting.mode)?, setting))
     }
 }

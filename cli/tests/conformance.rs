@@ -13,7 +13,7 @@ fn outcomes(records: &[Value]) -> Vec<&str> {
 
 #[test]
 fn each_kind_of_wrong_compiler_is_caught_reduced_and_reproduced() {
-    let folder = Folder::with_stand_ins();
+    let folder = Folder::with_wrong_compiler();
     let faults = [
         ("swap", "wrong-result"),
         ("capability", "new-capability"),

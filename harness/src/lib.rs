@@ -2,6 +2,7 @@
 //!
 //! This crate reads and writes the formats that later runs open. It lays out no report.
 
+mod assembler;
 mod campaign;
 mod crosscheck;
 mod error;
@@ -19,7 +20,8 @@ mod tuning;
 mod validator;
 mod worker;
 
-pub use campaign::{Campaign, Test, TestSource};
+pub use assembler::assemble;
+pub use campaign::{Campaign, Test, TestSource, Variety};
 pub use crosscheck::{CasePlan, Crosscheck, GivenCfg, all_settings};
 pub use error::HarnessError;
 pub use gate::{Baseline, Conclusion, Increase, Novelty, Review, ReviewedFinding};
@@ -33,7 +35,7 @@ pub use stored::{
 pub use suite::{Cover, NegativeTest, PositiveTest, Suite, SuitePlan};
 pub use survey::{
     Blame, CaseClass, CaseGroup, Cause, Coverage, Execution, Finding, Occurrences, Survey, TrialCount, TrialResult,
-    Witness,
+    TrialSubject, Witness,
 };
 pub use tool::Tool;
 pub use tool_id::ToolId;

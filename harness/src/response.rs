@@ -31,6 +31,8 @@ pub struct Response {
     pub outcome: Outcome,
     /// One line, with no control characters.
     pub message: String,
+    /// The top of the stack of a worker that has crashed, where the system can tell.
+    pub frames: Option<String>,
 }
 
 /// Whether a program that ends with this status has refused its input, as against having crashed.
@@ -46,7 +48,11 @@ fn is_refusal(status: i32) -> bool {
 impl Response {
     pub(crate) fn new(outcome: Outcome, message: &str) -> Response {
         let words = message.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-        Response { outcome, message: words.into_iter().join(" ").chars().take(MAX_MESSAGE_CHARS).collect() }
+        Response {
+            outcome,
+            message: words.into_iter().join(" ").chars().take(MAX_MESSAGE_CHARS).collect(),
+            frames: None,
+        }
     }
 
     pub(crate) fn accept() -> Response {

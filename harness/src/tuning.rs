@@ -15,7 +15,7 @@ pub const KEPT_LOG_BYTES: u64 = 64 << 10;
 pub const LAST_WORDS: Duration = Duration::from_secs(1);
 /// How long a library or a driver may take to load.
 pub const START_UP: Duration = Duration::from_secs(30);
-/// A driver gets a fresh process after this many programs, so that a leak in it is not taken for a crash.
+/// A driver or an optimizer gets a fresh process after this many programs, so that a leak in it is not taken for a crash.
 pub const PROGRAMS_PER_PROCESS: usize = 500;
 /// How many CFGs a validator gets at once, which makes the pipe's share of the time small.
 pub const CFGS_PER_REQUEST: usize = 256;
@@ -29,8 +29,10 @@ pub const MAX_MESSAGE_CHARS: usize = 300;
 pub const THOROUGH_RERUNS: usize = 16;
 /// A hang of a new cause must outlast this many times the time limit, since a busy machine can make one run slow.
 pub const HANG_FACTOR: u32 = 4;
-/// Constants are random, so a smaller CFG that has them gets this many seeds to fail with.
-pub const SEEDS_WHEN_REDUCING: u64 = 4;
+/// Ingredients are placed at random, so a smaller CFG that has some gets this many seeds to fail with. It is a power of two.
+pub const SEEDS_WHEN_REDUCING: u64 = 8;
+/// How many frames of a crash tell its cause. Deeper ones differ with the way that led there.
+pub const CRASH_FRAMES: usize = 2;
 
 // The gate. Where a baseline's run tried other cases, a count may differ by chance.
 
@@ -57,6 +59,12 @@ pub const MUTANTS_PER_PARENT: usize = 16;
 
 // The programs of `test`
 
+/// How many variants of a user's CFG are tried in one round: each ingredient alone, and then mixes.
+pub const GIVEN_VARIANTS: usize = 100;
+/// Each generated program has a seed of its own below this, which is short enough to type.
+pub const TEST_SEEDS: u64 = 1 << 20;
+/// How many passes a random order has. Few leave most of a program as it is, and many leave little of it.
+pub const RANDOM_PASSES: std::ops::RangeInclusive<usize> = 2..=12;
 /// Constant conditions cut off most of a CFG of this many blocks or more, so that little of it is executed.
 pub const FEW_CONSTANTS_FROM_BLOCKS: usize = 12;
 /// Only one such CFG in this many may get a variant that has them.
@@ -68,3 +76,5 @@ pub const LARGE_CONSTANT_ODDS: u8 = 4;
 pub const NEGATIVE_TEST_BLOCKS: usize = 6;
 /// One CFG in this many gets a second test, with constant conditions, which takes an optimizer down other paths.
 pub const CONSTANT_TEST_EVERY: usize = 4;
+/// How many seeds each CFG gets to put an ingredient in a kind of place.
+pub const PLACEMENT_SEEDS: u64 = 3;

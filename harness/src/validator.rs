@@ -35,7 +35,7 @@ pub struct Validator {
     kind: ValidatorKind,
 }
 
-fn is_library(path: &Path) -> bool {
+pub(crate) fn is_library(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name.split('.').skip(1).any(|part| matches!(part, "so" | "dylib" | "dll"))
 }
@@ -78,7 +78,7 @@ impl Validator {
         let mut session = self.session();
         let response = session.judge_module(&sound)?;
         if !response.agrees(true) {
-            let Response { outcome, message } = response;
+            let Response { outcome, message, .. } = response;
             return Err(format!("its answer to the simplest valid module is `{}` {message}", outcome.name()).into());
         }
         if !session.judge_module(&sound[..sound.len() - 2])?.agrees(false) {

@@ -25,6 +25,8 @@ fn survey(missed: usize, tried: usize) -> Survey {
         blame: Blame::Tool,
         is_unlike_model: false,
         is_unshared: false,
+        origin: None,
+        ingredients: None,
     };
     let witness = Witness {
         cfg: Cfg::lone_return(),
@@ -34,6 +36,7 @@ fn survey(missed: usize, tried: usize) -> Survey {
         message: String::new(),
         readings: Vec::new(),
         others: Vec::new(),
+        passes: Vec::new(),
     };
     let occurrences = vec![Occurrences { group: group.clone(), count: missed }];
     let finding = Finding { count: missed, occurrences, ..Finding::of_one_case(cause, witness, group.clone()) };

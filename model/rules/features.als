@@ -94,6 +94,17 @@ fun arm_into_arm: Block -> Block {
 }
 
 /** @feature */
+fun arms_join_early: Block -> Block {
+  branches :> { b: Block - LoopHeader - Block.(merge + continue + heads) | not lone branches.b }
+}
+/** @feature */
+fun fork_into_arm: Block -> Block { forks <: arm_into_arm }
+/** @feature */
+fun fork_in_arms_that_join: Block -> Block { forks <: arms_join_early - arm_into_arm }
+/** @feature */
+fun arms_join_at_loop: Block -> Block { (branches - back_edges) :> { h: LoopHeader | not lone (branches - back_edges).h } }
+
+/** @feature */
 fun fall_target_to_target: Block -> Block { falls_from[labelled] :> labelled }
 /** @feature */
 fun fall_target_to_default: Block -> Block { falls_from[labelled] :> defaults }
@@ -143,6 +154,25 @@ fun merge_block_is_header: Block -> Block { at[Block.merge & HeaderBlock] }
 fun endless_loop: Block -> Block { at[(LoopHeader - dead) - (Block - branches.Block).*~branches] }
 
 /** @feature */
+fun endless_loop_in_selection: Block -> Block { (SelectionHeader - SwitchBlock).selections <: endless_loop }
+/** @feature */
+fun endless_loop_in_case: Block -> Block { Block.cases <: endless_loop }
+/** @feature */
+fun endless_loop_in_loop: Block -> Block { Block.(loops - iden) <: endless_loop }
+/** @feature */
+fun endless_loop_in_continue: Block -> Block { Block.(continues - iden) <: endless_loop }
+/** @feature */
+fun endless_single_block_loop: Block -> Block { endless_loop & single_block_loop }
+/** @feature */
+fun single_block_loops_in_a_row: Block -> Block { single_block_loop.(branches - iden).single_block_loop }
+/** @feature */
+fun single_block_loop_into_endless_one: Block -> Block { single_block_loops_in_a_row.endless_loop }
+/** @feature */
+fun single_block_loop_as_case: Block -> Block { Block.heads <: single_block_loop }
+/** @feature */
+fun single_block_loop_as_continue_target: Block -> Block { Block.(continue - iden) <: single_block_loop }
+
+/** @feature */
 fun dead_selection_merge: Block -> Block { at[(SelectionHeader - SwitchBlock - dead) & merge.dead] }
 /** @feature */
 fun dead_switch_merge: Block -> Block { at[(SwitchBlock - dead) & merge.dead] }
@@ -158,3 +188,31 @@ fun dead_merge_is_header: Block -> Block { at[merge.(dead & HeaderBlock) - dead]
 fun dead_merge_goes_on: Block -> Block { at[merge.(dead & branches.(Block - dead)) - dead] }
 /** @feature */
 fun dead_continue_is_header: Block -> Block { at[continue.(dead & HeaderBlock) - dead] }
+
+-- Places --------------------------------------------------------------------
+-- A suite has each ingredient of programs in each of these that can take it.
+
+/** @place */
+fun place_outermost: Block -> Block { at[outermost - HeaderBlock] }
+/** @place */
+fun place_selection_header: Block -> Block { at[SelectionHeader - SwitchBlock] }
+/** @place */
+fun place_arm: Block -> Block { at[Block.in_selection] }
+/** @place */
+fun place_switch_header: Block -> Block { at[SwitchBlock] }
+/** @place */
+fun place_case: Block -> Block { at[Block.in_case] }
+/** @place */
+fun place_falling_case: Block -> Block { at[exit_fall.Block] }
+/** @place */
+fun place_loop_header: Block -> Block { at[LoopHeader] - single_block_loop }
+/** @place */
+fun place_loop_body: Block -> Block { at[Block.in_loop] }
+/** @place */
+fun place_break_block: Block -> Block { at[exit_break.Block - LoopHeader] }
+/** @place */
+fun place_continue_construct: Block -> Block { at[Block.in_continue] }
+/** @place */
+fun place_single_block_loop: Block -> Block { single_block_loop }
+/** @place */
+fun place_merge_block: Block -> Block { at[Block.merge] }

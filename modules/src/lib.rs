@@ -6,16 +6,22 @@
 mod dispatch;
 mod flesh;
 mod interpret;
+mod members;
 mod read;
 mod specimen;
+mod tangles;
 mod write;
 
-pub use dispatch::{Deviation, Dispatch, INPUT_BINDING, OUTPUT_BINDING};
-pub use flesh::{Conditions, Program, Recipe, Variant};
-pub use interpret::{Fault, interpret};
+pub use dispatch::{Buffers, Deviation, Dispatch, INPUT_BINDING, Launch, OUTPUT_BINDING, Oracle, PIXEL_ROWS};
+pub use flesh::{Ingredient, Program, Recipe, Variant};
+pub use interpret::{Cases, Fault, interpret};
+pub use members::Members;
 pub use read::{
-    BlockSite, Body, Contents, Function, InputError, Module, Overrides, Piece, ReadError, Subject, is_binary,
-    is_input_name, read_binary, requirements, words_of,
+    BlockSite, Body, Contents, Function, InputError, Module, ModuleCode, Overrides, Piece, ReadError, Subject,
+    is_binary, is_input_name, read_binary, requirements, words_of,
 };
 pub use specimen::{Specimen, SpecimenKind, SpecimenRun};
-pub use write::{EmitError, FIRST_LABEL_ID, Skeleton, VulkanNeeds, bytes_of};
+pub use tangles::{Bounds, Fate, Tangles, Visit, Walk, WrongBallot};
+pub use write::{
+    AmberNeeds, EmitError, FIRST_LABEL_ID, Need, Skeleton, VulkanNeeds, bytes_of, is_fragment, vertex_shader,
+};

@@ -3,7 +3,7 @@
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, InsertPoint, Instruction, Operand};
 use rspirv::spirv::{self, BuiltIn, Decoration, Op, StorageClass, Word};
-use spirv_bmc_modules::{Dispatch, Fault, OUTPUT_BINDING, interpret};
+use spirv_bmc_modules::{Cases, Dispatch, Fault, OUTPUT_BINDING, interpret};
 
 /// A compute shader under construction, with an output buffer.
 struct TestShader {
@@ -69,8 +69,8 @@ impl TestShader {
     fn run(mut self, words: usize) -> Result<Vec<u32>, Fault> {
         self.builder.ret().unwrap();
         self.builder.end_function().unwrap();
-        let dispatch = Dispatch { workgroups: 1, stride: 1, input: vec![0; words], expected: vec![0; words] };
-        interpret(&self.builder.module().assemble(), &dispatch, None)
+        let dispatch = Dispatch { workgroups: 1, stride: 1, input: vec![0; words], ..Dispatch::default() };
+        interpret(&self.builder.module().assemble(), &dispatch, Cases::default(), None).map(|buffers| buffers.output)
     }
 
     fn output(mut self, value: Word) -> Result<u32, Fault> {
@@ -239,4 +239,26 @@ fn the_workgroup_size_built_in_overrides_the_execution_mode() {
         shader.run(4).unwrap()
     };
     assert_eq!([None, Some(2)].map(invocations), [[1, 1, 1, 1], [1, 1, 0, 0]]);
+}
+
+#[test]
+fn integers_of_other_widths_wrap_and_keep_their_signs() {
+    let through = |width: u32, op: Op, operands: [u32; 2], back: Op| {
+        let mut shader = TestShader::new(1);
+        let own = shader.builder.type_int(width, 0);
+        let operands = operands.map(|value| {
+            let number = shader.number(Some(value));
+            shader.apply(Op::UConvert, own, &[number])
+        });
+        let result = shader.apply(op, own, &operands);
+        let result = shader.apply(back, shader.uint, &[result]);
+        shader.output(result).ok()
+    };
+    assert_eq!(through(8, Op::IAdd, [200, 100], Op::UConvert), Some(44));
+    assert_eq!(through(8, Op::ISub, [1, 2], Op::SConvert), Some(u32::MAX));
+    assert_eq!(through(8, Op::SDiv, [128, 255], Op::UConvert), None);
+    assert_eq!(through(16, Op::ShiftRightArithmetic, [0x8000, 4], Op::UConvert), Some(0xf800));
+    assert_eq!(through(16, Op::ShiftLeftLogical, [1, 16], Op::UConvert), None);
+    assert_eq!(through(64, Op::ShiftLeftLogical, [1, 32], Op::UConvert), Some(0));
+    assert_eq!(through(64, Op::SDiv, [u32::MAX, 2], Op::UConvert), Some(u32::MAX / 2));
 }

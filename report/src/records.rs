@@ -106,6 +106,9 @@ struct FindingRecord<'a> {
     fault: Option<Culprit>,
     reading: Option<&'a str>,
     settings: Vec<Setting>,
+    /// The witness as text that spirv-as reads, and spirv-val's name for its environment.
+    assembly: &'a str,
+    target_env: &'static str,
     command: String,
     new: Option<bool>,
     worse: Option<bool>,
@@ -131,15 +134,27 @@ enum Particulars<'a> {
     },
     OfTool {
         tool: String,
-        variant: Variant,
-        seed: u64,
+        /// These two are `None` for a user's module, which has a `file` instead.
+        variant: Option<Variant>,
+        seed: Option<u64>,
+        file: Option<&'a str>,
         laid_out: String,
+        pass: Option<&'a str>,
+        passes: &'a [String],
+        frames: Option<&'a str>,
+        others: Vec<ToolOutcomeRecord>,
     },
 }
 
 #[derive(Serialize)]
 struct OutcomeRecord {
     validator: String,
+    outcome: Outcome,
+}
+
+#[derive(Serialize)]
+struct ToolOutcomeRecord {
+    tool: String,
     outcome: Outcome,
 }
 
@@ -153,10 +168,24 @@ pub fn finding(ReviewedFinding { finding, novelty, specimen }: &ReviewedFinding,
     };
     let other =
         |(validator, outcome): &(ToolId, Outcome)| OutcomeRecord { validator: tool_name(validator), outcome: *outcome };
-    let particulars = match witness.kind {
-        SpecimenKind::Program { variant, seed } => {
-            Particulars::OfTool { tool: tool_name(&cause.tool), variant, seed, laid_out: specimen.cfg.notation() }
-        }
+    let of_tool = |seed, file| Particulars::OfTool {
+        tool: tool_name(&cause.tool),
+        variant: witness.variant(),
+        seed,
+        file,
+        laid_out: specimen.cfg.notation(),
+        pass: witness.passes.last().map(String::as_str),
+        passes: &witness.passes,
+        frames: cause.origin.as_deref().filter(|_| witness.passes.is_empty()),
+        others: witness
+            .others
+            .iter()
+            .map(|(tool, outcome)| ToolOutcomeRecord { tool: tool_name(tool), outcome: *outcome })
+            .collect(),
+    };
+    let particulars = match &witness.kind {
+        SpecimenKind::Program { seed, .. } => of_tool(Some(*seed), None),
+        SpecimenKind::Given { file, .. } => of_tool(None, Some(file.as_str())),
         SpecimenKind::Skeleton => Particulars::OfValidator {
             validator: tool_name(&cause.tool),
             valid: witness.broken.is_empty(),
@@ -174,6 +203,8 @@ pub fn finding(ReviewedFinding { finding, novelty, specimen }: &ReviewedFinding,
         fault,
         reading,
         settings: settings.iter().copied().collect(),
+        assembly: &specimen.assembly,
+        target_env: witness.setting.target.name(),
         command: reproduction(finding, query),
         new: novelty.as_ref().map(|novelty| *novelty == Novelty::New),
         worse: novelty.as_ref().map(|novelty| matches!(novelty, Novelty::Worse(_))),

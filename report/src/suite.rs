@@ -1,15 +1,20 @@
 //! A suite as files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use spirv_bmc_harness::{Manifest, NegativeTest, PositiveTest, Suite};
-use spirv_bmc_modules::bytes_of;
+use spirv_bmc_modules::{AmberNeeds, bytes_of};
 use spirv_bmc_search::Feature;
 
 use crate::words::{counted, execution};
 
 pub const MANIFEST: &str = "manifest.json";
+
+/// The folders of the scripts that need nothing beyond Vulkan 1.0, of those that need a feature, and of those that need SPIR-V 1.3.
+/// The Vulkan CTS assembles all scripts of an index as SPIR-V 1.0, unless its C++ says otherwise.
+const AMBER_GROUPS: [&str; 3] = ["amber", "amber/features", "amber/spirv-1.3"];
 
 pub fn binary_path(test: &str) -> PathBuf {
     format!("positive/{test}.spv").into()
@@ -17,22 +22,30 @@ pub fn binary_path(test: &str) -> PathBuf {
 
 /// Whether a path within a suite is where a test would be.
 pub fn is_test_path(path: &Path) -> bool {
-    ["amber", "positive", "negative"].iter().any(|folder| path.parent() == Some(Path::new(folder)))
+    AMBER_GROUPS.iter().chain(&["positive", "negative"]).any(|folder| path.parent() == Some(Path::new(folder)))
         && path.extension().is_some_and(|extension| ["amber", "spv", "spvasm"].iter().any(|own| extension == *own))
 }
 
 /// Each file's path within the suite, and its contents. The manifest is last.
 pub fn files(suite: &Suite, features: &[Feature], scope: String) -> Vec<(PathBuf, Vec<u8>)> {
     let mut files = Vec::new();
-    for PositiveTest { name, recipe, program, features: own } in &suite.positives {
-        let covered = own.iter().map(|&feature| &features[feature].name).join(" ");
+    let mut indices = BTreeMap::<_, String>::new();
+    for test @ PositiveTest { name, recipe, program, features: own, placements } in &suite.positives {
+        let needs = program.amber_needs(suite.setting);
+        let group = match suite.setting.target.version().minor {
+            0 if needs.features.is_empty() && needs.extensions.is_empty() => AMBER_GROUPS[0],
+            0 => AMBER_GROUPS[1],
+            _ => AMBER_GROUPS[2],
+        };
+        *indices.entry(group).or_default() += &index_entry(test, &needs);
+        let covered = own.iter().map(|&feature| &features[feature].name).chain(placements).join(" ");
         let notes =
             format!("Made by spirv-bmc, variant {}, seed {}.\nFeatures: {covered}", recipe.variant, recipe.seed);
-        files.push((format!("amber/{name}.amber").into(), program.amber(Suite::setting(), &notes).into()));
+        files.push((format!("{group}/{name}.amber").into(), program.amber(suite.setting, &notes).into()));
         files.push((binary_path(name), bytes_of(&program.words)));
         files.push((binary_path(name).with_extension("spvasm"), program.assembly().into()));
     }
-    files.push(("amber/index.txt".into(), suite.positives.iter().map(index_entry).join("").into()));
+    files.extend(indices.into_iter().map(|(group, index)| (format!("{group}/index.txt").into(), index.into())));
     for NegativeTest { rule, setting, module, .. } in &suite.negatives {
         let assembly =
             format!("{}; Invalid for {}: it breaks {rule} and no other rule.\n", module.assembly, setting.target);
@@ -44,10 +57,15 @@ pub fn files(suite: &Suite, features: &[Feature], scope: String) -> Vec<(PathBuf
 }
 
 /// A line of the index that the Vulkan CTS reads.
-fn index_entry(PositiveTest { name, recipe, program, .. }: &PositiveTest) -> String {
+fn index_entry(PositiveTest { name, recipe, program, .. }: &PositiveTest, needs: &AmberNeeds) -> String {
     let verb = if program.dispatch.is_some() { "Runs" } else { "Loads" };
     let blocks = recipe.cfg.block_count();
-    format!("{{\"{name}.amber\", \"{name}\", \"{verb} a CFG of {blocks} blocks, variant {}\"}},\n", recipe.variant)
+    // The CTS wants the name of its structure before each feature.
+    let feature = |name: &&str| if name.contains('.') { name.to_string() } else { format!("Features.{name}") };
+    let requirements = needs.features.iter().map(feature).chain(needs.extensions.iter().map(ToString::to_string));
+    let fields =
+        [format!("{name}.amber"), name.clone(), format!("{verb} a CFG of {blocks} blocks, variant {}", recipe.variant)];
+    format!("{{{}}},\n", fields.into_iter().chain(requirements).map(|field| format!("\"{field}\"")).join(", "))
 }
 
 /// What was written, and how far it covers the features.

@@ -36,7 +36,7 @@ pub fn difference(
     if !besides.is_empty() {
         out += &format!("  it also breaks {besides}\n");
     }
-    for (validator, Response { outcome, message }) in responses {
+    for (validator, Response { outcome, message, .. }) in responses {
         let validator = tool_name(validator);
         out += &format!("  {validator} {} it{}{message}\n", verb(*outcome), if message.is_empty() { "" } else { ": " });
     }

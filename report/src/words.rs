@@ -129,9 +129,10 @@ pub fn options(query: &Query) -> String {
                 or_all(cap)
             )
         }
-        QueryOptions::Test { variants, seed, .. } => {
+        QueryOptions::Test { variants, seed, rounds, .. } => {
             let variants = if variants.is_empty() { "all".into() } else { variants.iter().join(",") };
-            format!("seed {seed}, variants {variants}{solver}")
+            let rounds = rounds.map(|rounds| format!(", {}", counted(rounds, "round"))).unwrap_or_default();
+            format!("seed {seed}, variants {variants}{rounds}{solver}")
         }
     }
 }

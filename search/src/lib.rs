@@ -38,7 +38,9 @@ mod tuning;
 pub use enumeration::Found;
 pub use mutate::mutant;
 pub use question::Question;
-pub use questions::{Combination, CombinationPlan, Comparison, Difference, Examples, Feature, Goals, Side, Standing};
+pub use questions::{
+    Combination, CombinationPlan, Comparison, Difference, Examples, Feature, Goals, Place, Side, Standing,
+};
 pub use reduce::reduce;
 pub use sampling::{Sample, SampleEnd, Sampling};
 pub use scope::Scope;

@@ -12,7 +12,7 @@ use crate::common::Folder;
 
 pub fn rust_api() {
     println!("| Rust API, for each valid CFG | 4 blocks | 6 blocks |\n|---|---|---|");
-    let variants = Variant::all().collect_vec();
+    let variants = Variant::assortment(spirv_bmc_model::Mode::Shader, 0).take(100).collect_vec();
     let mut book = Rulebook::default();
     let env = Env::default();
     let spirv = book.spirv();

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
-use spirv_bmc_harness::{Cover, HarnessError, InputCount, Suite, SuitePlan};
-use spirv_bmc_model::{Evaluator, Rulebook};
+use spirv_bmc_harness::{Cover, HarnessError, InputCount, SuitePlan};
+use spirv_bmc_model::{Env, Evaluator, Mode, Rulebook};
 use spirv_bmc_modules::{Overrides, Subject};
 use spirv_bmc_report::words::{self, counted};
 use spirv_bmc_report::{records, suite};
-use spirv_bmc_search::{Feature, Scope, Search};
+use spirv_bmc_search::{Feature, Place, Scope, Search};
 
 use crate::format::Format;
 use crate::options::{BoundOptions, SolverOptions, ValidatorOptions, conclude, load_theory};
@@ -33,6 +33,9 @@ pub struct SuiteArguments {
     /// An Alloy file that opens `features` and tags further ones [default: the shipped features]
     #[arg(long, value_name = "FILE.als")]
     features: Option<PathBuf>,
+    /// shader, or maximal-reconvergence for tests that take ballots
+    #[arg(long, default_value = "shader")]
+    mode: Mode,
     #[command(flatten)]
     bounds: BoundOptions,
     /// Search in full up to this many blocks, and past that only briefly
@@ -52,27 +55,26 @@ pub struct SuiteArguments {
 
 pub fn run(arguments: SuiteArguments) -> Result<Status> {
     let mut book = Rulebook::default();
-    let features = match &arguments.features {
-        Some(path) => {
-            let theory = load_theory(&mut book, path)?;
-            Feature::all_in(&mut book, &theory)?
-        }
-        None => Feature::shipped(&mut book),
+    let theory = match &arguments.features {
+        Some(path) => load_theory(&mut book, path)?,
+        None => Feature::shipped_theory(&mut book),
     };
-    let search =
-        arguments.solver.search(Scope { env: Suite::setting().env(), ..arguments.bounds.scope(DEFAULT_BLOCKS) });
+    let features = Feature::all_in(&mut book, &theory)?;
+    let places = Place::all_in(&mut book, &theory)?;
+    let setting = Overrides::default().program_setting(arguments.mode)?;
+    let search = arguments.solver.search(Scope { env: setting.env(), ..arguments.bounds.scope(DEFAULT_BLOCKS) });
     let least = *search.scope.blocks.start();
     ensure!(least <= arguments.exhaustive_up_to, "--exhaustive-up-to must be {least} at least, where --blocks starts");
     let corpus = if arguments.against.is_empty() { None } else { Some(read_corpus(&arguments, &mut book, &features)?) };
     let status = corpus.as_ref().map_or(Status::Done, |(_, read)| inputs::status(read));
     let in_corpus = corpus.as_ref().map(|(covered, _)| covered);
     if let Some(folder) = &arguments.output {
-        return Ok(status.max(write_suite(&arguments, folder, &mut book, &features, in_corpus, &search)?));
+        return Ok(status.max(write_suite(&arguments, folder, &mut book, &features, &places, in_corpus, &search)?));
     }
     let cover = |place| {
         if in_corpus.is_some_and(|covered| covered.contains(&place)) { Cover::InCorpus } else { Cover::Lacking }
     };
-    list(&features, &(0..features.len()).map(cover).collect_vec(), arguments.format)?;
+    list(&features, &(0..features.len()).map(cover).collect_vec(), arguments.format, setting.env())?;
     Ok(status)
 }
 
@@ -113,13 +115,14 @@ fn write_suite(
     folder: &Path,
     book: &mut Rulebook,
     features: &[Feature],
+    places: &[Place],
     in_corpus: Option<&BTreeSet<usize>>,
     search: &Search,
 ) -> Result<Status> {
     let SuiteArguments { exhaustive_up_to, seed, force, .. } = *arguments;
     output::refuse_unless_writable(&folder.join(suite::MANIFEST), force)?;
-    let validator = &arguments.validators.open_one(Suite::setting())?;
-    let plan = SuitePlan { features, in_corpus, validator, exhaustive_up_to, seed };
+    let validator = &arguments.validators.open_one(Overrides::default().program_setting(arguments.mode)?)?;
+    let plan = SuitePlan { features, places, in_corpus, validator, exhaustive_up_to, seed };
     let progress = terminal::progress("");
     let chosen = plan.choose(book, search, |blocks| progress.set_message(counted(blocks, "block")));
     drop(progress);
@@ -139,14 +142,14 @@ fn write_suite(
         &output::FolderContents { files, is_result: suite::is_test_path, is_of_stopped_run: false },
         force,
     )?;
-    list(features, &chosen.covers, arguments.format)?;
+    list(features, &chosen.covers, arguments.format, chosen.setting.env())?;
     terminal::say(suite::summary(&chosen, &scope));
     Ok(Status::Done)
 }
 
-fn list(features: &[Feature], covers: &[Cover], format: Format) -> Result<()> {
+fn list(features: &[Feature], covers: &[Cover], format: Format, env: Env) -> Result<()> {
     let line = |(feature, &cover): (&Feature, &Cover)| match format {
-        Format::Jsonl => records::feature(feature, cover, Suite::setting().env()),
+        Format::Jsonl => records::feature(feature, cover, env),
         _ => format!("{:<14} {}\n", cover.to_string(), feature.name),
     };
     output::print(&features.iter().zip(covers).map(line).join(""))

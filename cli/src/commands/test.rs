@@ -1,15 +1,15 @@
 //! Runs programs through compilers and drivers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use spirv_bmc_harness::{
-    Activity, Campaign, InputCount, Query, QueryOptions, QueryScope, Survey, Test, TestSource, Tool,
+    Activity, Campaign, InputCount, Query, QueryOptions, QueryScope, Survey, Test, TestSource, Tool, Variety, assemble,
 };
 use spirv_bmc_model::{RuleSet, Rulebook, Setting};
-use spirv_bmc_modules::{Subject, Variant};
+use spirv_bmc_modules::{Overrides, Subject, Variant};
 use spirv_bmc_report::words::location;
 use spirv_bmc_search::{Question, Search};
 
@@ -21,14 +21,16 @@ use crate::status::Status;
 use crate::{inputs, suites, terminal};
 
 const DEFAULT_BLOCKS: usize = 4;
+const MAX_ROUNDS: u64 = 10_000;
 
 #[derive(clap::Args)]
 pub struct TestArguments {
-    /// A suite; or whatever `check` reads, whose control flow is tried in every variant [default: generate CFGs]
+    /// A suite; or whatever `check` reads, of which each module is tried as it is, and each CFG in many variants [default: generate CFGs]
     #[arg(value_name = "PATH", conflicts_with_all = ["blocks", "sample", "formulas"])]
     paths: Vec<PathBuf>,
-    /// vulkan, 'vulkan DEVICE', spirv-opt, 'spirv-opt PASSES', naga, spirv-cross, or a shell command with {in} and perhaps {out}; repeatable
-    #[arg(long = "tool", value_name = "TOOL", required = true)]
+    /// optimizer (embedded), spirv-opt or the path of its library, each perhaps with passes or `random`; naga; spirv-cross, perhaps with
+    /// --hlsl or --msl; vulkan, perhaps with a device; or a shell command with {in} and perhaps {out}. Repeatable
+    #[arg(long = "tool", value_name = "TOOL", default_value = Tool::DEFAULT)]
     tools: Vec<String>,
     #[command(flatten)]
     scope: ScopeOptions,
@@ -39,9 +41,12 @@ pub struct TestArguments {
     /// Only N CFGs, spread over the scope
     #[arg(long, value_name = "N")]
     sample: Option<usize>,
-    /// Only these: plain, or some of mixed|constant, phi, many, scattered and shuffled, joined by -
+    /// Only these: plain, or ingredients joined by -, such as calls-counted-hints [default: random ones]
     #[arg(long = "variant", value_name = "VARIANT", value_delimiter = ',')]
     variants: Vec<Variant>,
+    /// Make N times as many programs of each CFG
+    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_ROUNDS))]
+    rounds: Option<usize>,
     /// The same seed gives the same programs
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -64,24 +69,24 @@ pub fn run(arguments: TestArguments) -> Result<Status> {
     let search =
         Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?) };
     let publisher = arguments.findings.publisher(arguments.shard.given())?;
-    let variants = if arguments.variants.is_empty() { Variant::all().collect() } else { arguments.variants.clone() };
+    let TestArguments { sample, seed, rounds, .. } = arguments;
+    let variety = Variety { variants: &arguments.variants, rounds: rounds.unwrap_or(1), seed };
     let question = Question::valid(&mut book, &rules).and(&book, constraints);
-    let (given, read) = read_given(&arguments, &book, &rules, &variants)?;
+    let (given, read) = read_given(&arguments, &book, &rules, variety)?;
 
-    let TestArguments { sample, seed, .. } = arguments;
     let scope = if given.is_empty() {
         QueryScope::of(&search.scope, &arguments.constraints.formulas)
     } else {
         QueryScope::Given(read)
     };
-    let options = QueryOptions::Test { sample, variants: arguments.variants.clone(), seed };
+    let options = QueryOptions::Test { sample, variants: arguments.variants.clone(), seed, rounds };
     let mut query = Query::new(Activity::Test, &book, &rules.name, scope, options);
     query.solver = Some(search.engine.name().into());
     query.time_limit = Some(arguments.patience);
     given.iter().for_each(|(setting, test)| query.add_input(test.digest(), *setting));
     let sources = if given.is_empty() {
         let setting = arguments.scope.env.overrides().program_setting(search.scope.env.mode)?;
-        vec![(setting, TestSource::Answers { question: &question, sample, variants: &variants, seed })]
+        vec![(setting, TestSource::Answers { question: &question, sample, variety })]
     } else {
         let by_setting = given.into_iter().into_group_map().into_iter().sorted_by_key(|(setting, _)| *setting);
         by_setting.map(|(setting, tests)| (setting, TestSource::Given(tests))).collect()
@@ -114,26 +119,34 @@ fn read_given(
     arguments: &TestArguments,
     book: &Rulebook,
     rules: &RuleSet,
-    variants: &[Variant],
+    variety: Variety,
 ) -> Result<(Vec<(Setting, Test)>, InputCount)> {
     let overrides = arguments.scope.env.overrides();
     let (suites, files): (Vec<_>, Vec<_>) = arguments.paths.iter().cloned().partition(|path| suites::is_suite(path));
     ensure!(
-        suites.is_empty() || arguments.variants.is_empty() && arguments.seed == 0,
-        "a suite is run as it was stored, with no other variant or seed"
+        suites.is_empty() || arguments.variants.is_empty() && arguments.seed == 0 && arguments.rounds.is_none(),
+        "a suite is run as it was stored, with no other variant, seed or rounds"
     );
     let (mut tests, errors): (Vec<_>, Vec<_>) =
         suites.iter().flat_map(|suite| suites::read(suite, overrides)).partition_result();
     errors.iter().for_each(terminal::complain);
     let suite_tests = tests.len();
+    let host = std::env::current_exe()?;
     let take = |subject: Subject| {
-        inputs::refuse_unless_evaluable(&subject)?;
+        let module = module_test(&subject, overrides, &host);
         let place = location(&subject);
+        inputs::refuse_unless_evaluable(&subject)?;
         let setting = overrides.program_setting(subject.env.mode).context(place.clone())?;
-        Ok((setting, Test::of_given(subject.cfg, variants, arguments.seed, book, rules, setting).context(place)?))
+        let of_cfg = (setting, Test::of_given(subject.cfg, variety, book, rules, setting).context(place)?);
+        Ok((of_cfg, module))
     };
-    let read = inputs::each(&files, overrides, arguments.solver.jobs.jobs, take, |test| {
-        tests.push(test);
+    let read = inputs::each(&files, overrides, arguments.solver.jobs.jobs, take, |(of_cfg, module)| {
+        tests.push(of_cfg);
+        match module {
+            Some(Ok(module)) => tests.push(module),
+            Some(Err(why)) => terminal::say(format!("note: only the control flow is tried of {why:#}")),
+            None => {}
+        }
         Ok(())
     })?;
     ensure!(arguments.paths.is_empty() || !tests.is_empty(), "nothing was judged, as there is nothing to test");
@@ -141,4 +154,15 @@ fn read_given(
         tests.into_iter().unique().collect(),
         InputCount { suite_tests, unreadable: read.unreadable + errors.len(), ..read },
     ))
+}
+
+/// The test of the module itself, if the function is the first of one.
+fn module_test(subject: &Subject, overrides: Overrides, host: &Path) -> Option<Result<(Setting, Test)>> {
+    let code = subject.module.as_ref()?;
+    let test = || {
+        let words = assemble(code, subject.env, host).map_err(|why| anyhow!(why))?;
+        let test = Test::Module { file: location(subject), cfg: subject.cfg.clone(), words };
+        anyhow::Ok((overrides.module_setting(subject.env)?, test))
+    };
+    Some(test().context(location(subject)))
 }

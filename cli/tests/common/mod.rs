@@ -67,12 +67,20 @@ impl Folder {
         Folder(TempDir::new().unwrap())
     }
 
-    /// With `./validator.so` and `./compiler`, which are built from `stand_in.cpp`.
+    /// With `./validator.so`, which is built from `stand_in.cpp`.
     pub fn with_stand_ins() -> Folder {
+        Folder::building("stand_in.cpp", "-fPIC -shared -o validator.so")
+    }
+
+    /// With `./compiler`, which is built from `wrong_compiler.cpp`.
+    pub fn with_wrong_compiler() -> Folder {
+        Folder::building("wrong_compiler.cpp", "-o compiler")
+    }
+
+    fn building(source: &str, options: &str) -> Folder {
         let folder = Folder::new();
-        let source = repository().join("cli/tests/common/stand_in.cpp");
-        let compile = format!("c++ -std=c++17 '{}'", source.display());
-        folder.run(&format!("{compile} -fPIC -shared -o validator.so && {compile} -o compiler")).exits(0);
+        let source = repository().join("cli/tests/common").join(source);
+        folder.run(&format!("c++ -std=c++17 '{}' {options}", source.display())).exits(0);
         folder
     }
 

@@ -3,12 +3,11 @@
 use std::ops::ControlFlow;
 
 use spirv_bmc_model::{Cfg, RuleSet, Rulebook};
-use spirv_bmc_modules::Variant;
 use spirv_bmc_search::parallel::Submit;
 use spirv_bmc_search::{Question, Sampling, Search, Stopped};
 
 use super::shrink::Shrinker;
-use super::test::Test;
+use super::test::{Test, Variety};
 use super::tester::Tester;
 use crate::survey::{Recorder, Survey};
 use crate::threads::share_work;
@@ -17,13 +16,12 @@ use crate::{HarnessError, Tool, Validator};
 /// Where the tests come from.
 pub enum TestSource<'a> {
     Given(Vec<Test>),
-    /// The answers to a question, or a sample of so many of them, each in one of the variants.
+    /// The answers to a question, or a sample of so many of them, each in one variant a round.
     /// Every answer must be valid.
     Answers {
         question: &'a Question,
         sample: Option<usize>,
-        variants: &'a [Variant],
-        seed: u64,
+        variety: Variety<'a>,
     },
 }
 
@@ -64,15 +62,15 @@ impl TestSource<'_> {
             TestSource::Given(tests) => {
                 Ok(tests.into_iter().filter(|test| search.shard.holds(|| test.digest())).try_for_each(submit)?)
             }
-            TestSource::Answers { question, sample, variants, seed } => {
+            TestSource::Answers { question, sample, variety } => {
                 let mut take = |cfgs: Vec<Cfg>| {
-                    let mut tests = cfgs.into_iter().map(|cfg| Test::in_one_variant(cfg, variants, seed));
+                    let mut tests = cfgs.into_iter().map(|cfg| Test::of_generated(cfg, variety, search.scope.env.mode));
                     tests.try_for_each(&mut *submit).map_or(ControlFlow::Break(()), ControlFlow::Continue)
                 };
                 match sample {
-                    Some(count) => {
-                        search.sample_each(book, question, Sampling::of(count, seed), |cfg| take(vec![cfg])).map(drop)
-                    }
+                    Some(count) => search
+                        .sample_each(book, question, Sampling::of(count, variety.seed), |cfg| take(vec![cfg]))
+                        .map(drop),
                     None => search.enumerate(book, question, |found| found.cfg(), take).map(drop),
                 }
             }

@@ -1,23 +1,26 @@
 //! One thread's work: puts programs to the tools, and records what becomes of them.
 
-use std::io;
-
 use itertools::Itertools;
-use spirv_bmc_model::{Evaluator, RuleSet, Rulebook, Setting};
-use spirv_bmc_modules::{Program, Recipe, SpecimenKind};
+use rustc_hash::FxHashSet;
+use spirv_bmc_model::{Digest, Evaluator, RuleSet, Rulebook, Setting};
+use spirv_bmc_modules::Recipe;
 use spirv_bmc_search::Stop;
 
+use super::case::Case;
+use super::diagnosis::{Diagnosis, Examiner};
 use super::test::Test;
 use crate::survey::{
-    Blame, CaseClass, CaseGroup, Cause, Execution, Recorder, Suspicion, TrialCount, TrialResult, Witness,
+    Blame, CaseClass, CaseGroup, Cause, Execution, Recorder, Suspicion, TrialCount, TrialResult, TrialSubject, Witness,
 };
-use crate::tool::{Failure, ToolSession, Trial};
-use crate::{HarnessError, Tool, ToolId, Validator, ValidatorSession};
+use crate::tool::{ToolSession, Trial};
+use crate::{HarnessError, Outcome, Tool, ToolId, Validator, ValidatorSession};
+
+/// The rule set that stands for the validator, where no plausible reading shares its objection.
+const VALIDATOR_READING: &str = "spirv-val";
 
 pub struct Tester<'a> {
     book: &'a Rulebook,
     readings: &'a [RuleSet],
-    tools: &'a [Tool],
     /// One for each tool.
     sessions: Vec<ToolSession<'a>>,
     validator: ValidatorSession<'a>,
@@ -26,11 +29,20 @@ pub struct Tester<'a> {
 impl<'a> Tester<'a> {
     pub fn new(book: &'a Rulebook, readings: &'a [RuleSet], tools: &'a [Tool], validator: &'a Validator) -> Self {
         let sessions = tools.iter().map(|tool| tool.session(validator)).collect();
-        Tester { book, readings, tools, sessions, validator: validator.session() }
+        Tester { book, readings, sessions, validator: validator.session() }
     }
 
     fn setting(&self) -> Setting {
         self.validator.validator.setting
+    }
+
+    fn group(&self) -> CaseGroup {
+        CaseGroup { setting: self.setting(), class: CaseClass::Programs, blocks: None }
+    }
+
+    pub fn examiner(&mut self, tool: &ToolId) -> Examiner<'_, 'a> {
+        let session = self.sessions.iter_mut().find(|session| session.tool.id == *tool);
+        Examiner { session: session.expect("a cause names one of the tools"), validator: &mut self.validator }
     }
 
     /// Puts each program of the test to each tool. `progress` is told of each program.
@@ -41,100 +53,151 @@ impl<'a> Tester<'a> {
         stop: &Stop,
         progress: impl Fn(),
     ) -> Result<(), HarnessError> {
-        let setting = self.setting();
-        let group = CaseGroup { setting, class: CaseClass::Programs, blocks: None };
-        let is_stored = matches!(test, Test::Stored(..));
-        for (recipe, program) in test.into_programs(setting)? {
-            stop.check()?;
-            let objection = self.objection(&program, is_stored)?;
-            for (place, tool) in self.tools.iter().enumerate() {
-                let result = match objection
-                    .clone()
-                    .map_or_else(|| self.try_tool(place, &recipe, &program, &group, recorder), Ok)
-                {
-                    Err(HarnessError::Io(error)) if !stop.is_raised() => TrialResult::NotStarted(error.to_string()),
-                    result => result?,
-                };
-                recorder.count_trials(TrialCount { setting, tool: tool.id.clone(), result, count: 1 });
+        match test {
+            Test::Variants { cfg, variants } => {
+                let mut seen = FxHashSet::default();
+                for (variant, seed) in variants {
+                    stop.check()?;
+                    match Case::of_recipe(Recipe { cfg: cfg.clone(), variant, seed }, &mut self.validator) {
+                        Err(HarnessError::Emit(why)) => {
+                            self.skip(TrialSubject::Programs, TrialResult::NotMade(why.kind().into()), recorder)
+                        }
+                        Err(error) => return Err(error),
+                        Ok(case) if !seen.insert(Digest(seed).and_words(case.program.words.iter().copied())) => {
+                            continue;
+                        }
+                        Ok(case) => self.try_each_tool(&case, recorder, stop)?,
+                    }
+                    progress();
+                }
+                return Ok(());
             }
-            if objection.is_none() {
-                recorder.count_tried(&group, 1);
-                recorder.count_execution(Execution::of(&program));
-            }
-            progress();
+            // No rule set vouches for these, and a stored program may have been changed into one that never ends.
+            Test::Stored(recipe, program) => match Case::of_program(recipe, program, &mut self.validator)? {
+                case if case.objection.is_some() => self.skip(TrialSubject::Programs, TrialResult::Rejected, recorder),
+                case if !case.program.is_consistent() => {
+                    self.skip(TrialSubject::Programs, TrialResult::Damaged, recorder)
+                }
+                case => self.try_each_tool(&case, recorder, stop)?,
+            },
+            Test::Module { file, cfg, words } => match Case::of_module(file, cfg, words, &mut self.validator)? {
+                case if case.objection.is_some() => self.skip(TrialSubject::Modules, TrialResult::Rejected, recorder),
+                case => self.try_each_tool(&case, recorder, stop)?,
+            },
+        }
+        progress();
+        Ok(())
+    }
+
+    fn skip(&self, subject: TrialSubject, result: TrialResult, recorder: &Recorder) {
+        for tool in self.sessions.iter().map(|session| session.tool.id.clone()) {
+            recorder.count_trials(TrialCount {
+                setting: self.setting(),
+                subject,
+                tool,
+                result: result.clone(),
+                count: 1,
+            });
+        }
+    }
+
+    fn try_each_tool(&mut self, case: &Case, recorder: &Recorder, stop: &Stop) -> Result<(), HarnessError> {
+        for tool in self.sessions.iter().map(|session| session.tool).collect_vec() {
+            let result = match self.try_tool(tool, case, recorder) {
+                Err(HarnessError::Io(error)) if !stop.is_raised() => TrialResult::NotStarted(error.to_string()),
+                result => result?,
+            };
+            let tool = tool.id.clone();
+            recorder.count_trials(TrialCount {
+                setting: self.setting(),
+                subject: case.subject(),
+                tool,
+                result,
+                count: 1,
+            });
+        }
+        recorder.count_tried(&self.group(), 1);
+        if case.subject() != TrialSubject::Modules {
+            recorder.count_execution(Execution::of(&case.program));
         }
         Ok(())
     }
 
-    /// Why no tool should get this program. A tool may do anything with a module that its validator rejects,
-    /// and a stored program may have been changed into one that never ends.
-    fn objection(&mut self, program: &Program, is_stored: bool) -> io::Result<Option<TrialResult>> {
-        if !self.validator.judge_module(&program.words)?.agrees(true) {
-            return Ok(Some(TrialResult::Rejected));
-        }
-        Ok((is_stored && !program.is_consistent()).then_some(TrialResult::Damaged))
-    }
-
-    fn try_tool(
-        &mut self,
-        place: usize,
-        recipe: &Recipe,
-        program: &Program,
-        group: &CaseGroup,
-        recorder: &Recorder,
-    ) -> Result<TrialResult, HarnessError> {
-        let tool = &self.tools[place];
-        let failure = match self.sessions[place].try_program(program, tool.time_limit)? {
+    fn try_tool(&mut self, tool: &Tool, case: &Case, recorder: &Recorder) -> Result<TrialResult, HarnessError> {
+        let mut examiner = self.examiner(&tool.id);
+        let failure = match examiner.session.try_program(case.exhibit(), tool.time_limit)? {
             Trial::Passed => return Ok(TrialResult::Passed),
             Trial::Compiled => return Ok(TrialResult::Compiled),
             Trial::Unsupported(what) => return Ok(TrialResult::Unsupported(what)),
+            Trial::Lacking(what) => return Ok(TrialResult::Lacking(what)),
             Trial::Failed(failure) => failure,
         };
-        let repeats = recorder.confirm(group, self.suspicion(&tool.id, recipe, failure), |time_factor| {
-            let trial = self.sessions[place].try_program(program, tool.time_limit.saturating_mul(time_factor))?;
+        if let Some(need) = examiner.lack(case, &failure)? {
+            return Ok(TrialResult::Lacking(need.to_string()));
+        }
+        let (case, failure) = examiner.plainest(case, failure)?;
+        let diagnosis = examiner.diagnose(case, failure)?;
+        let (cause, witness) = self.describe(&tool.id, &diagnosis);
+        let repeats = recorder.confirm(&self.group(), Suspicion { causes: vec![cause], witness }, |time_factor| {
+            let time_limit = tool.time_limit.saturating_mul(time_factor);
+            let trial = self.examiner(&tool.id).session.try_program(diagnosis.case.exhibit(), time_limit)?;
             Ok(matches!(trial, Trial::Failed(_)))
         })?;
         Ok(if repeats { TrialResult::Failed } else { TrialResult::Flaky })
     }
 
-    /// The witness, if the recipe's program fails with this cause.
-    pub fn witness_of(&mut self, cause: &Cause, recipe: &Recipe) -> Result<Option<Witness>, HarnessError> {
-        let place = self.tools.iter().position(|tool| tool.id == cause.tool).expect("a cause names one of the tools");
-        let program = recipe.program(self.setting().target, self.setting().mode)?;
-        if self.objection(&program, false)?.is_some() {
-            return Ok(None);
-        }
-        // A tool that no longer starts leaves its witness as it is.
-        let Ok(Trial::Failed(failure)) = self.sessions[place].try_program(&program, self.tools[place].time_limit)
-        else {
-            return Ok(None);
+    /// What the other tools make of a case. One that cannot tell is left out.
+    pub fn others_on(&mut self, tool: &ToolId, case: &Case) -> Vec<(ToolId, Outcome)> {
+        let others = self.sessions.iter().map(|session| session.tool).filter(|other| other.id != *tool).collect_vec();
+        let mut outcome = |other: &Tool| {
+            let mut examiner = self.examiner(&other.id);
+            match examiner.session.try_program(case.exhibit(), other.time_limit).ok()? {
+                Trial::Passed | Trial::Compiled => Some(Outcome::Accept),
+                Trial::Failed(failure) => {
+                    examiner.lack(case, &failure).ok()?.is_none().then_some(failure.response.outcome)
+                }
+                Trial::Unsupported(_) | Trial::Lacking(_) => None,
+            }
         };
-        let Suspicion { causes, witness } = self.suspicion(&cause.tool, recipe, failure);
-        Ok(causes.contains(cause).then_some(witness))
+        others.into_iter().filter_map(|other| Some((other.id.clone(), outcome(other)?))).collect()
     }
 
-    fn suspicion(&self, tool: &ToolId, recipe: &Recipe, Failure { response, detail }: Failure) -> Suspicion {
+    pub fn describe(&self, tool: &ToolId, Diagnosis { case, failure, passes }: &Diagnosis) -> (Cause, Witness) {
         let setting = self.setting();
-        let mut evaluator = Evaluator::new(self.book, &recipe.cfg, setting.env());
+        let mut evaluator = Evaluator::new(self.book, &case.cfg, setting.env());
         let forbidding = self.readings.iter().filter(|reading| !evaluator.is_valid(reading));
         let readings = forbidding.map(|reading| reading.name.clone()).collect_vec();
+        let reading = readings.first().cloned().or(case.objection.as_ref().map(|_| VALIDATOR_READING.into()));
+        let outcome = failure.response.outcome;
+        let origin = passes.last().or(failure.response.frames.as_ref()).cloned();
+        let is_vague =
+            outcome == Outcome::WrongResult || origin.is_none() && matches!(outcome, Outcome::Timeout | Outcome::Crash);
         let cause = Cause {
             tool: tool.clone(),
-            outcome: response.outcome,
-            detail,
-            blame: readings.first().cloned().map_or(Blame::Tool, Blame::Reading),
+            outcome,
+            // Where the pass is known, it tells more than the place where a run goes wrong.
+            detail: if outcome == Outcome::WrongResult && origin.is_some() {
+                String::new()
+            } else {
+                failure.detail.clone()
+            },
+            blame: reading.map_or(Blame::Tool, Blame::Reading),
             is_unlike_model: false,
             is_unshared: false,
+            origin,
+            ingredients: case.variant_and_seed().map(|(variant, _)| variant.generalized()).filter(|_| is_vague),
         };
+        let objection = case.objection.iter().map(|response| (self.validator.validator.id.clone(), response.outcome));
         let witness = Witness {
-            cfg: recipe.cfg.clone(),
+            cfg: case.cfg.clone(),
             setting,
-            kind: SpecimenKind::Program { variant: recipe.variant, seed: recipe.seed },
+            kind: case.kind.clone(),
             broken: Vec::new(),
-            message: response.message,
+            message: failure.response.message.clone(),
             readings,
-            others: Vec::new(),
+            others: objection.collect(),
+            passes: passes.clone(),
         };
-        Suspicion { causes: vec![cause], witness }
+        (cause, witness)
     }
 }

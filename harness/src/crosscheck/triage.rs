@@ -95,6 +95,8 @@ impl<'r> Triage<'r> {
                 blame,
                 is_unlike_model: is_verdict && !response.agrees(evaluator.is_valid(&self.model)),
                 is_unshared: others.iter().any(|(_, outcome)| *outcome != response.outcome),
+                origin: None,
+                ingredients: None,
             };
             // To accept is to miss each broken rule.
             let causes = match response.outcome {
@@ -109,6 +111,7 @@ impl<'r> Triage<'r> {
                 message: response.message.clone(),
                 readings,
                 others,
+                passes: Vec::new(),
             };
             suspicions.push((place, Suspicion { causes, witness }));
         }

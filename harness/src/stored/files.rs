@@ -7,7 +7,7 @@ use super::format_1;
 use super::manifest::Manifest;
 use super::results::Results;
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -26,7 +26,8 @@ fn from_json<T: for<'de> Deserialize<'de>>(
 ) -> serde_json::Result<T> {
     match serde_json::from_str::<Versioned<()>>(text)?.format {
         1 => migrate(text),
-        FORMAT => serde_json::from_str(text),
+        // Format 3 has only added fields with defaults, and further values.
+        2 | FORMAT => serde_json::from_str(text),
         other => Err(Error::custom(format!("this release reads formats 1 to {FORMAT}, not {other}"))),
     }
 }

@@ -15,7 +15,9 @@ use spirv_bmc_search::Shard;
 use super::manifest::Manifest;
 use super::query::{Activity, Query, QueryOptions, QueryScope};
 use super::results::{CfgFiles, Checksum, Results, Yield};
-use crate::survey::{Blame, CaseClass, CaseGroup, Cause, Coverage, Finding, Survey, TrialCount, TrialResult, Witness};
+use crate::survey::{
+    Blame, CaseClass, CaseGroup, Cause, Coverage, Finding, Survey, TrialCount, TrialResult, TrialSubject, Witness,
+};
 use crate::{Outcome, ToolId};
 
 /// The seed that now gives the program which `seed` gave then.
@@ -151,7 +153,7 @@ impl OldQuery {
         survey.findings = old.findings.into_iter().map(|finding| self.finding(finding)).collect();
         for OldCoverage { setting, class, blocks, tried, in_full } in old.coverage {
             if let Some((tool, result)) = self.trial(&class) {
-                survey.trials.push(TrialCount { setting, tool, result, count: tried });
+                survey.trials.push(TrialCount { setting, subject: TrialSubject::Programs, tool, result, count: tried });
                 continue;
             }
             let class = match &*class {
@@ -186,7 +188,16 @@ impl OldQuery {
     fn finding(&self, OldFinding { cause, count, settings, found, witness }: OldFinding) -> Finding {
         let OldCause { tool, outcome, detail, blame, is_unlike_model, is_unshared } = cause;
         Finding {
-            cause: Cause { tool: self.tool(&tool), outcome, detail, blame, is_unlike_model, is_unshared },
+            cause: Cause {
+                tool: self.tool(&tool),
+                outcome,
+                detail,
+                blame,
+                is_unlike_model,
+                is_unshared,
+                origin: None,
+                ingredients: None,
+            },
             count,
             settings,
             occurrences: Vec::new(),
@@ -201,6 +212,6 @@ impl OldQuery {
             None => SpecimenKind::Skeleton,
         };
         let others = others.into_iter().map(|(name, outcome)| (self.tool(&name), outcome)).collect();
-        Witness { cfg, setting, kind, broken, message, readings, others }
+        Witness { cfg, setting, kind, broken, message, readings, others, passes: Vec::new() }
     }
 }

@@ -28,8 +28,8 @@ impl PositiveEntry {
     pub fn into_test(self, module: &[u8]) -> Result<Test, String> {
         let PositiveEntry { cfg, variant, seed, dispatch, .. } = self;
         let words = words_of(module).map_err(|error| error.message)?;
-        let mut functions = read_binary(module).map_err(|error| error.message)?.functions;
-        let function = functions.pop().ok_or("it has no function")?.map_err(|error| error.message)?;
+        let functions = read_binary(module).map_err(|error| error.message)?.functions;
+        let function = functions.into_iter().next().ok_or("it has no function")?.map_err(|error| error.message)?;
         Ok(Test::Stored(Recipe { cfg, variant, seed }, Program { cfg: function.body.cfg, words, dispatch }))
     }
 }
@@ -60,7 +60,12 @@ impl Manifest {
             cfg: test.recipe.cfg.clone(),
             variant: test.recipe.variant,
             seed: test.recipe.seed,
-            features: test.features.iter().map(|&feature| features[feature].name.clone()).collect(),
+            features: test
+                .features
+                .iter()
+                .map(|&feature| features[feature].name.clone())
+                .chain(test.placements.clone())
+                .collect(),
             dispatch: test.program.dispatch.clone(),
         });
         let negative = suite.negatives.iter().map(|test| NegativeEntry {
@@ -72,7 +77,7 @@ impl Manifest {
             features.iter().zip(&suite.covers).map(|(feature, cover)| (feature.name.clone(), cover.to_string()));
         Manifest {
             scope,
-            setting: Suite::setting(),
+            setting: suite.setting,
             positive: positive.collect(),
             negative: negative.collect(),
             features: features.collect(),

@@ -81,11 +81,14 @@ pub enum QueryOptions {
         mutants: usize,
         seed: u64,
     },
-    /// With no variants, it takes all of them.
+    /// With no variants, it takes random ones.
     Test {
         sample: Option<usize>,
         variants: Vec<Variant>,
         seed: u64,
+        /// `None` is one round.
+        #[serde(default)]
+        rounds: Option<usize>,
     },
     /// Format 1 kept only this description.
     InWords(String),

@@ -2,22 +2,35 @@
 
 use std::collections::BTreeSet;
 
+use enumset::{EnumSet, enum_set};
 use fastrand::Rng;
 use itertools::Itertools;
-use spirv_bmc_model::{Cfg, Env, Evaluator, RuleSet, Rulebook};
-use spirv_bmc_modules::{Conditions, Program, Recipe, Variant};
-use spirv_bmc_search::{Feature, Goals, Question, Search, Stopped};
+use spirv_bmc_model::{Cfg, Env, Evaluator, RuleSet, Rulebook, Setting};
+use spirv_bmc_modules::{Ingredient, Program, Recipe, Variant};
+use spirv_bmc_search::{Feature, Goals, Place, Question, Search, Stopped};
 
 use super::contents::{Cover, PositiveTest, Suite};
 use super::negatives::negative_tests;
-use crate::tuning::CONSTANT_TEST_EVERY;
+use super::placements::{Placement, placements};
+use super::regressions::regressions;
+use crate::tuning::{CONSTANT_TEST_EVERY, TEST_SEEDS};
 use crate::{HarnessError, Validator, ValidatorSession};
+
+/// The ingredients that the test of a feature may have. They need nothing of a device, and leave every path open.
+const HARMLESS: EnumSet<Ingredient> = {
+    use Ingredient::*;
+    enum_set!(
+        Phi | Many | Scattered | Shuffled | Calls | Twin | Hints | Carried | Distant | Private | Aggregate | Lines
+    )
+};
 
 pub struct SuitePlan<'a> {
     pub features: &'a [Feature],
-    /// The places of the features that a corpus has. With a corpus, those get no test, and nor do the rules.
+    pub places: &'a [Place],
+    /// The places of the features that a corpus has. With a corpus, those get no test, and nor do the rules,
+    /// the ingredients or the known faults.
     pub in_corpus: Option<&'a BTreeSet<usize>>,
-    /// One for [`Suite::setting`].
+    /// Its setting is that of the positive tests.
     pub validator: &'a Validator,
     /// Past this many blocks the search for a feature is cut short.
     pub exhaustive_up_to: usize,
@@ -32,7 +45,7 @@ impl SuitePlan<'_> {
         search: &Search,
         starting: impl FnMut(usize),
     ) -> Result<Suite, HarnessError> {
-        let search = &search.in_env(Suite::setting().env());
+        let search = &search.in_env(self.setting().env());
         let readings = book.plausible_readings();
         let negatives = if self.in_corpus.is_none() { negative_tests(book, search, &readings)? } else { Vec::new() };
         let cfgs = self.covering_cfgs(book, search, &readings, starting)?;
@@ -41,7 +54,7 @@ impl SuitePlan<'_> {
         let covers = (0..self.features.len()).map(|place| if self.is_wanted(place) { absent } else { Cover::InCorpus });
         let mut builder = SuiteBuilder {
             plan: self,
-            suite: Suite { positives: Vec::new(), negatives, covers: covers.collect() },
+            suite: Suite { setting: self.setting(), positives: Vec::new(), negatives, covers: covers.collect() },
             session: self.validator.session(),
             random: Rng::with_seed(self.seed),
             namesakes: BTreeSet::new(),
@@ -49,11 +62,19 @@ impl SuitePlan<'_> {
         for (place, cfg) in cfgs.iter().enumerate() {
             builder.add(book, place, cfg)?;
         }
+        if self.in_corpus.is_none() {
+            builder.add_placements(book)?;
+            builder.add_regressions(search)?;
+        }
         let suite = builder.suite;
         if suite.positives.is_empty() && suite.covers.contains(&Cover::Rejected) {
             return Err(HarnessError::Unusable { name: "validator".into(), why: "it rejects every test".into() });
         }
         Ok(suite)
+    }
+
+    fn setting(&self) -> Setting {
+        self.validator.setting
     }
 
     fn is_wanted(&self, feature: usize) -> bool {
@@ -78,7 +99,9 @@ impl SuitePlan<'_> {
         let exhaustive_up_to = self.exhaustive_up_to;
         let exhaustive = search.within(*search.scope.blocks.start()..=exhaustive_up_to.min(*search.scope.blocks.end()));
         let mut cfgs = Vec::new();
-        for (search, features) in [(exhaustive, withdrawn), (search.in_env(Env::default()), current)] {
+        for (search, features) in
+            [(exhaustive, withdrawn), (search.in_env(Env { mode: self.setting().mode, ..Env::default() }), current)]
+        {
             let executed = features.iter().map(|feature| feature.executed).collect_vec();
             let present = features.iter().map(|feature| feature.present).collect_vec();
             let goals = Goals {
@@ -108,15 +131,15 @@ impl SuiteBuilder<'_> {
     fn add(&mut self, book: &Rulebook, place: usize, cfg: &Cfg) -> Result<(), HarnessError> {
         let features = self.plan.features;
         let present = Feature::present_in(features, book, cfg);
-        let mut evaluator = Evaluator::new(book, cfg, Suite::setting().env());
+        let mut evaluator = Evaluator::new(book, cfg, self.plan.setting().env());
         let executed =
             present.iter().copied().filter(|&feature| evaluator.holds(features[feature].executed)).collect_vec();
         let name = self.name(&executed, &present).unwrap_or(format!("cfg_{place}"));
 
-        let steered = self.program(cfg, |conditions| conditions == Conditions::Input)?;
+        let steered = self.in_random_variant(cfg, None)?;
         let has_constant_test = place.is_multiple_of(CONSTANT_TEST_EVERY);
-        let constant =
-            if has_constant_test { self.program(cfg, |conditions| conditions != Conditions::Input)? } else { None };
+        let constants = self.random.choice([Ingredient::Mixed, Ingredient::Constant]);
+        let constant = if has_constant_test { self.in_random_variant(cfg, constants)? } else { None };
         for &feature in &present {
             let cover = &mut self.suite.covers[feature];
             *cover = match *cover {
@@ -128,7 +151,13 @@ impl SuiteBuilder<'_> {
             };
         }
         for (name, test) in [(name.clone(), steered), (format!("{name}_constant"), constant)] {
-            let test = test.map(|(recipe, program)| PositiveTest { name, recipe, program, features: present.clone() });
+            let test = test.map(|(recipe, program)| PositiveTest {
+                name,
+                recipe,
+                program,
+                features: present.clone(),
+                placements: Vec::new(),
+            });
             self.suite.positives.extend(test);
         }
         Ok(())
@@ -144,22 +173,67 @@ impl SuiteBuilder<'_> {
             .map(|feature| self.plan.features[feature].name.clone())
     }
 
-    /// A program in a random variant with such conditions, if the validator accepts it.
-    fn program(
+    /// A program in a random variant, with these constants if any, if the validator accepts it.
+    fn in_random_variant(
         &mut self,
         cfg: &Cfg,
-        fits: impl Fn(Conditions) -> bool,
+        constants: Option<Ingredient>,
     ) -> Result<Option<(Recipe, Program)>, HarnessError> {
-        let variants = Variant::all().filter(|variant| fits(variant.conditions)).collect_vec();
-        let chosen = variants[self.random.usize(..variants.len())];
+        let harmless =
+            Variant::random(self.plan.setting().mode, |ingredient| HARMLESS.contains(ingredient), &mut self.random);
+        let variant = constants.and_then(|constants| harmless.with(constants)).unwrap_or(harmless);
+        let recipe = Recipe { cfg: cfg.clone(), variant, seed: self.random.u64(..TEST_SEEDS) };
         // spirv-val's verdict can depend on the layout.
-        for variant in [chosen, Variant { shuffled: false, ..chosen }] {
-            let recipe = Recipe { cfg: cfg.clone(), variant, seed: self.plan.seed };
-            let program = recipe.program(Suite::setting().target, Suite::setting().mode)?;
-            if self.session.judge_module(&program.words)?.agrees(true) {
-                return Ok(Some((recipe, program)));
+        let in_order = Recipe { variant: variant.without(Ingredient::Shuffled), ..recipe.clone() };
+        self.accepted(recipe).transpose().or_else(|| self.accepted(in_order).transpose()).transpose()
+    }
+
+    fn accepted(&mut self, recipe: Recipe) -> Result<Option<(Recipe, Program)>, HarnessError> {
+        let Setting { target, mode } = self.plan.setting();
+        let program = recipe.program(target, mode)?;
+        Ok(self.session.judge_module(&program.words)?.agrees(true).then_some((recipe, program)))
+    }
+
+    fn add_extra(&mut self, name: String, recipe: Recipe, placements: Vec<String>) -> Result<(), HarnessError> {
+        let test = self.accepted(recipe)?;
+        self.suite.positives.extend(test.map(|(recipe, program)| PositiveTest {
+            name,
+            recipe,
+            program,
+            features: Vec::new(),
+            placements,
+        }));
+        Ok(())
+    }
+
+    /// Adds the tests of the ingredients, on the CFGs of the features.
+    fn add_placements(&mut self, book: &Rulebook) -> Result<(), HarnessError> {
+        let SuitePlan { places, seed, .. } = *self.plan;
+        let cfgs = self
+            .suite
+            .positives
+            .iter()
+            .map(|test| &test.recipe.cfg)
+            .unique()
+            .sorted_by_key(|cfg| cfg.size())
+            .collect_vec();
+        for Placement { variant, recipe, places: own } in placements(book, places, &cfgs, self.plan.setting(), seed) {
+            let marks = variant.to_string().replace('-', "_");
+            let names = own.into_iter().map(|place| format!("{marks}_in_{}", places[place].name)).collect_vec();
+            self.add_extra(names[0].clone(), recipe, names)?;
+        }
+        Ok(())
+    }
+
+    fn add_regressions(&mut self, search: &Search) -> Result<(), HarnessError> {
+        let has_ballots = Variant::default().in_mode(self.plan.setting().mode).has(Ingredient::Ballots);
+        for (name, recipe) in regressions() {
+            if search.scope.blocks.contains(&recipe.cfg.block_count())
+                && recipe.variant.has(Ingredient::Ballots) == has_ballots
+            {
+                self.add_extra(format!("regression_{name}"), recipe, Vec::new())?;
             }
         }
-        Ok(None)
+        Ok(())
     }
 }

@@ -12,6 +12,8 @@ pub struct PositiveTest {
     pub program: Program,
     /// The features that its CFG has, as places in the list of them.
     pub features: Vec<usize>,
+    /// The ingredients in kinds of place that it was chosen for, such as `calls_in_continue_construct`.
+    pub placements: Vec<String>,
 }
 
 /// A CFG that breaks one rule, and is invalid under every plausible reading.
@@ -44,6 +46,8 @@ pub enum Cover {
 }
 
 pub struct Suite {
+    /// That of the positive tests.
+    pub setting: Setting,
     pub positives: Vec<PositiveTest>,
     pub negatives: Vec<NegativeTest>,
     /// One for each feature.
@@ -51,11 +55,6 @@ pub struct Suite {
 }
 
 impl Suite {
-    /// That of the positive tests. The Vulkan CTS assembles the scripts of an index as SPIR-V 1.0.
-    pub fn setting() -> Setting {
-        "vulkan1.0 shader".parse().expect("it is well formed")
-    }
-
     pub fn execution(&self) -> Execution {
         self.positives.iter().map(|test| Execution::of(&test.program)).fold(Execution::default(), Execution::plus)
     }

@@ -3,6 +3,8 @@
 mod choose;
 mod contents;
 mod negatives;
+mod placements;
+mod regressions;
 
 pub use choose::SuitePlan;
 pub use contents::{Cover, NegativeTest, PositiveTest, Suite};

@@ -31,7 +31,7 @@ pub fn negative_tests(
         let Some(setting) = settings.into_iter().find(|setting| rule.applies_in(book, setting.env())) else { continue };
         let question = Question::breaking_only(book, spirv, &[rule]).and(book, invalid_under_all.clone());
         if let Some(cfg) = search.in_env(setting.env()).smallest(book, &question)? {
-            let module = Specimen::new(&cfg, SpecimenKind::Skeleton, setting)?;
+            let module = Specimen::new(&cfg, &SpecimenKind::Skeleton, setting)?;
             tests.push(NegativeTest { rule: rule.name.clone(), cfg, setting, module });
         }
     }

@@ -61,7 +61,11 @@ pub enum TrialResult {
     Flaky,
     /// The interpreter cannot tell, for this reason.
     Unsupported(String),
-    /// The program was not put to the tool, because the validator rejects it.
+    /// The tool lacks this, which the program needs.
+    Lacking(String),
+    /// No program could be made, for this reason.
+    NotMade(String),
+    /// It was not put to the tool, because it is a user's module or a stored test, and the validator rejects it.
     Rejected,
     /// The same, because it is a stored test that does not give its stored output.
     Damaged,
@@ -76,10 +80,24 @@ impl TrialResult {
     }
 }
 
+/// What a tool was given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TrialSubject {
+    #[default]
+    Programs,
+    /// Programs that are valid under the run's rules, and that its validator rejects.
+    ContestedPrograms,
+    /// A user's modules, as they are.
+    Modules,
+}
+
 /// How many programs had one result with one tool.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TrialCount {
     pub setting: Setting,
+    #[serde(default)]
+    pub subject: TrialSubject,
     pub tool: ToolId,
     pub result: TrialResult,
     pub count: usize,

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as};
 use spirv_bmc_model::{Cfg, Setting};
-use spirv_bmc_modules::{EmitError, Specimen, SpecimenKind};
+use spirv_bmc_modules::{EmitError, Specimen, SpecimenKind, Variant};
 
 use super::coverage::CaseGroup;
 use crate::{Outcome, ToolId};
 
 /// Whose fault a finding is.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Blame {
     Tool,
@@ -22,7 +22,7 @@ pub enum Blame {
 }
 
 /// What the cases of one finding have in common.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Cause {
     pub tool: ToolId,
     pub outcome: Outcome,
@@ -33,6 +33,12 @@ pub struct Cause {
     pub is_unlike_model: bool,
     /// Another validator of the run has another outcome.
     pub is_unshared: bool,
+    /// The first pass of an optimizer that goes wrong, or else the top frames of a crash.
+    #[serde(default)]
+    pub origin: Option<String>,
+    /// What the program cannot do without, where nothing else would tell one fault from another.
+    #[serde(default)]
+    pub ingredients: Option<Variant>,
 }
 
 /// One module on which a tool goes wrong.
@@ -48,18 +54,35 @@ pub struct Witness {
     pub message: String,
     /// Every reading that [`Blame::Reading`] could name.
     pub readings: Vec<String>,
-    /// What the run's other validators say of it.
+    /// What the run's other validators or tools make of it. For a program, its validator is here if it objects.
     pub others: Vec<(ToolId, Outcome)>,
+    /// The passes of an optimizer that are enough to show it.
+    #[serde(default)]
+    pub passes: Vec<String>,
 }
 
 impl Witness {
     pub fn specimen(&self) -> Result<Specimen, EmitError> {
-        Specimen::new(&self.cfg, self.kind, self.setting)
+        Specimen::new(&self.cfg, &self.kind, self.setting)
+    }
+
+    pub fn variant(&self) -> Option<Variant> {
+        if let SpecimenKind::Program { variant, .. } = self.kind { Some(variant) } else { None }
     }
 
     /// Lower is simpler.
     fn rank(&self) -> impl Ord + '_ {
-        (self.broken.len(), self.cfg.size(), &self.cfg, self.kind, self.setting != Setting::default(), self.setting)
+        // A generated program can be reduced, and a user's module cannot.
+        let is_given = matches!(self.kind, SpecimenKind::Given { .. });
+        (
+            is_given,
+            self.broken.len(),
+            self.cfg.size(),
+            &self.cfg,
+            &self.kind,
+            self.setting != Setting::default(),
+            self.setting,
+        )
     }
 }
 

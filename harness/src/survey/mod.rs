@@ -5,7 +5,7 @@ mod finding;
 mod recorder;
 mod whole;
 
-pub use coverage::{CaseClass, CaseGroup, Coverage, Execution, TrialCount, TrialResult};
+pub use coverage::{CaseClass, CaseGroup, Coverage, Execution, TrialCount, TrialResult, TrialSubject};
 pub use finding::{Blame, Cause, Finding, Occurrences, Witness};
 pub(crate) use recorder::{Recorder, Suspicion};
 pub use whole::Survey;

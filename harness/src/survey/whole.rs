@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use spirv_bmc_modules::Variant;
 
 use super::coverage::{CaseClass, Coverage, Execution, TrialCount};
 use super::finding::{Blame, Cause, Finding};
@@ -56,8 +57,8 @@ impl Survey {
     }
 
     pub(super) fn add_trials(&mut self, row: TrialCount) {
-        let key = (row.setting, &row.tool, &row.result);
-        match self.trials.binary_search_by(|own| (own.setting, &own.tool, &own.result).cmp(&key)) {
+        let key = (row.setting, row.subject, &row.tool, &row.result);
+        match self.trials.binary_search_by(|own| (own.setting, own.subject, &own.tool, &own.result).cmp(&key)) {
             Ok(place) => self.trials[place].count += row.count,
             Err(place) => self.trials.insert(place, row),
         }
@@ -81,8 +82,22 @@ impl Survey {
             .findings
             .iter()
             .filter(|finding| !self.adds_nothing_to_lone_rule(finding) && !self.is_explained(finding));
-        own.unique_by(|Finding { cause, witness, .. }| (family(cause), &witness.cfg, witness.kind, witness.setting))
+        let own = own
+            .unique_by(|Finding { cause, witness, .. }| (family(cause), &witness.cfg, &witness.kind, witness.setting));
+        own.unique_by(|finding| reduced_cause(finding))
+            .filter(|finding| !self.has_needless_ingredients(finding))
             .collect()
+    }
+
+    /// Whether the same pass, or the same frames, go wrong in the same way with fewer of its ingredients.
+    fn has_needless_ingredients(&self, finding: &Finding) -> bool {
+        let own = reduced_cause(finding);
+        own.origin.is_some()
+            && self.findings.iter().map(reduced_cause).any(|other| {
+                let is_plainer =
+                    other.ingredients.zip(own.ingredients).is_some_and(|(a, b)| a != b && a.common(b) == a);
+                is_plainer && Cause { ingredients: own.ingredients, ..other } == own
+            })
     }
 
     fn of_family<'a>(&'a self, cause: &'a Cause) -> impl Iterator<Item = &'a Finding> {
@@ -106,4 +121,9 @@ impl Survey {
 /// Only findings of one family can stand for each other.
 fn family(Cause { tool, outcome, is_unlike_model, is_unshared, .. }: &Cause) -> impl Eq + std::hash::Hash {
     (tool, outcome, is_unlike_model, is_unshared)
+}
+
+/// Reduction often shows that causes with other ingredients need the same ones.
+fn reduced_cause(Finding { cause, witness, .. }: &Finding) -> Cause {
+    Cause { ingredients: cause.ingredients.and(witness.variant()).map(Variant::generalized), ..cause.clone() }
 }

@@ -7,8 +7,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use spirv_bmc_model::Target;
-use spirv_bmc_modules::bytes_of;
+use spirv_bmc_modules::{bytes_of, is_fragment, words_of};
 
+use super::passes::Passes;
 use crate::process::{self, shell};
 use crate::tuning::MAX_CHILD_OUTPUT;
 use crate::{Outcome, Response};
@@ -23,14 +24,23 @@ pub const NO_OUTPUT: &str = "it succeeds, but writes no output";
 /// Each compiler that is known by name holds its program and arguments.
 #[derive(Clone, Debug)]
 pub enum Compiler {
-    SpirvOpt(Vec<String>),
+    /// The program alone. Its passes come with each module.
+    SpirvOpt(String),
     Naga(Vec<String>),
     SpirvCross(Vec<String>),
     Shell(String),
 }
 
+/// What a compiler is asked to do.
+pub struct Job<'a> {
+    pub words: &'a [u32],
+    pub target: Target,
+    /// The passes of an optimizer.
+    pub flags: &'a [String],
+}
+
 pub enum Compiled {
-    Module(Vec<u8>),
+    Module(Vec<u32>),
     /// It succeeded, and is a tool that writes no module.
     WithoutOutput,
     Failed(Response),
@@ -44,26 +54,24 @@ fn command(words: &[impl AsRef<OsStr>], more: &[&dyn AsRef<OsStr>]) -> Command {
 }
 
 impl Compiler {
-    pub fn parse(text: &str) -> Result<Compiler, String> {
-        if text.contains("{in}") {
-            return Ok(Compiler::Shell(text.into()));
-        }
-        // On Windows a backslash separates folders, and escapes nothing.
-        let text = if cfg!(windows) { text.replace('\\', "\\\\") } else { text.into() };
-        let mut words = shlex::split(&text).ok_or("a quote is not closed")?;
+    /// The compiler that these words name, with its passes if it is an optimizer.
+    pub fn parse(words: Vec<String>) -> Result<(Compiler, Option<Passes>), String> {
         match words.first().and_then(|program| Path::new(program).file_stem()?.to_str()) {
-            Some("spirv-opt") => {
-                if words.len() == 1 {
-                    words.push("-O".into());
-                }
-                Ok(Compiler::SpirvOpt(words))
-            }
-            Some("naga") => Ok(Compiler::Naga(words)),
-            Some("spirv-cross") => Ok(Compiler::SpirvCross(words)),
-            _ => Err(
-                "expected spirv-opt, naga, spirv-cross, vulkan, or a command with {in} where the module's path goes"
-                    .into(),
-            ),
+            Some("spirv-opt") => Ok((Compiler::SpirvOpt(words[0].clone()), Some(Passes::of(&words[1..])))),
+            Some("naga") => Ok((Compiler::Naga(words), None)),
+            Some("spirv-cross") => Ok((Compiler::SpirvCross(words), None)),
+            _ => Err("expected optimizer, spirv-opt, naga, spirv-cross, vulkan, the path of the optimizer's library, \
+                or a command with {in} where the module's path goes"
+                .into()),
+        }
+    }
+
+    /// Whether it writes a module that can be judged.
+    fn has_output(&self) -> bool {
+        match self {
+            Compiler::Shell(script) => script.contains("{out}"),
+            Compiler::SpirvCross(words) => !words.iter().any(|word| word == "--msl"),
+            Compiler::SpirvOpt(_) | Compiler::Naga(_) => true,
         }
     }
 
@@ -84,8 +92,9 @@ impl Compiler {
             Ok(words.find(|word| word.contains(|c: char| c.is_ascii_digit())).map(String::from))
         };
         match self {
-            Compiler::SpirvOpt(words) => ask(&words[0], "--version", SPIRV_TOOLS),
+            Compiler::SpirvOpt(program) => ask(program, "--version", SPIRV_TOOLS),
             Compiler::Naga(words) => ask(&words[0], "--version", NAGA),
+            Compiler::SpirvCross(words) if !self.has_output() => ask(&words[0], "--revision", SPIRV_CROSS),
             Compiler::SpirvCross(words) => {
                 ask("glslangValidator", "--version", SPIRV_CROSS).and(ask(&words[0], "--revision", SPIRV_CROSS))
             }
@@ -94,30 +103,29 @@ impl Compiler {
     }
 
     /// The commands that turn `input` into `output`, each with what it means if that command refuses.
-    fn steps(&self, input: &Path, output: &Path, target: Target) -> Vec<(Command, Outcome)> {
+    fn steps(&self, job: &Job, input: &Path, output: &Path) -> Vec<(Command, Outcome)> {
         let only = |command| vec![(command, Outcome::Reject)];
         match self {
-            Compiler::SpirvOpt(words) => {
-                only(command(words, &[&format!("--target-env={target}"), &input, &"-o", &output]))
+            Compiler::SpirvOpt(program) => {
+                let words = [std::slice::from_ref(program), job.flags].concat();
+                // Each input has been to the run's own validator.
+                only(command(
+                    &words,
+                    &[&format!("--target-env={}", job.target), &"--skip-validation", &input, &"-o", &output],
+                ))
             }
             Compiler::Naga(words) => only(command(words, &[&input, &output])),
             Compiler::Shell(script) => only(shell(script, input, Some(output))),
-            Compiler::SpirvCross(words) => {
-                let glsl = output.with_extension("comp");
-                vec![
-                    (command(words, &[&input, &"--vulkan-semantics", &"--output", &glsl]), Outcome::Reject),
-                    (command(&["glslangValidator"], &[&"-V", &glsl, &"-o", &output]), Outcome::InvalidOutput),
-                ]
-            }
+            Compiler::SpirvCross(words) => cross_steps(words, job, input, output),
         }
     }
 
-    pub fn compile(&self, words: &[u32], target: Target, time_limit: Duration) -> io::Result<Compiled> {
+    pub fn compile(&self, job: &Job, time_limit: Duration) -> io::Result<Compiled> {
         let folder = tempfile::tempdir()?;
         let input = folder.path().join("in.spv");
         let output = folder.path().join("out.spv");
-        std::fs::write(&input, bytes_of(words))?;
-        for (command, refusal) in self.steps(&input, &output, target) {
+        std::fs::write(&input, bytes_of(job.words))?;
+        for (command, refusal) in self.steps(job, &input, &output) {
             let mut ended = process::run(command, time_limit)?;
             ended.printed.text = ended.printed.text.replace(&*folder.path().to_string_lossy(), ".");
             let response = Response::of_program(&ended, |printed| Response::new(refusal, printed));
@@ -125,7 +133,7 @@ impl Compiler {
                 return Ok(Compiled::Failed(response));
             }
         }
-        if matches!(self, Compiler::Shell(script) if !script.contains("{out}")) {
+        if !self.has_output() {
             return Ok(Compiled::WithoutOutput);
         }
         let invalid = |why: &str| Compiled::Failed(Response::new(Outcome::InvalidOutput, why));
@@ -134,7 +142,26 @@ impl Compiler {
             Some(file) if file.len() >= MAX_CHILD_OUTPUT => {
                 invalid(&format!("the output has {} MiB or more", MAX_CHILD_OUTPUT >> 20))
             }
-            Some(_) => Compiled::Module(std::fs::read(output)?),
+            Some(_) => words_of(&std::fs::read(output)?).map_or_else(|error| invalid(&error.message), Compiled::Module),
         })
     }
+}
+
+/// GLSL and HLSL go back to SPIR-V through glslang. Nothing here reads MSL.
+fn cross_steps(words: &[String], job: &Job, input: &Path, output: &Path) -> Vec<(Command, Outcome)> {
+    let has = |flag: &str| words.iter().any(|word| word == flag);
+    let (language, for_glslang): (&[&str], &[&str]) = match () {
+        _ if has("--msl") => (if has("--msl-version") { &[] } else { &["--msl-version", "20300"] }, &[]),
+        _ if has("--hlsl") => {
+            (if has("--shader-model") { &[] } else { &["--shader-model", "60"] }, &["-D", "-Od", "-e", "main"])
+        }
+        _ => (&["--vulkan-semantics"], &[]),
+    };
+    let text = output.with_extension(if is_fragment(job.words) { "frag" } else { "comp" });
+    let mut there = command(words, &[&input, &"--output", &text]);
+    there.args(language);
+    let mut back = command(&["glslangValidator"], &[&"-V", &text, &"-o", &output]);
+    back.args(for_glslang).args(["--target-env", &format!("spirv1.{}", job.target.version().minor)]);
+    let steps = [(there, Outcome::Reject), (back, Outcome::InvalidOutput)];
+    steps.into_iter().take(if has("--msl") { 1 } else { 2 }).collect()
 }

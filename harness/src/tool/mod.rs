@@ -3,8 +3,9 @@
 //! A new compiler is a variant of `Compiler`. A tool that must stay loaded is a `Role` of a worker.
 
 mod compiler;
+mod passes;
 mod session;
 mod trial;
 
 pub use session::{Tool, ToolSession};
-pub use trial::{Failure, Trial};
+pub use trial::{Exhibit, Failure, Trial};

@@ -4,9 +4,23 @@ use std::io;
 
 use itertools::Itertools;
 use spirv_bmc_model::{BlockId, Cfg, Merge, Terminator};
-use spirv_bmc_modules::{Deviation, Dispatch, Fault, Program, interpret, requirements, words_of};
+use spirv_bmc_modules::{Bounds, Deviation, Fault, Oracle, Program, WrongBallot, requirements};
 
 use crate::{Outcome, Response, ValidatorSession};
+
+const MAXIMAL_RECONVERGENCE: &str = "SPV_KHR_maximal_reconvergence";
+
+/// A program as it is put to a tool.
+#[derive(Clone, Copy)]
+pub struct Exhibit<'a> {
+    pub program: &'a Program,
+    /// It chooses a random order of passes.
+    pub seed: u64,
+    /// What the validator says, if it rejects the program although that is valid under the run's rules.
+    pub objection: Option<&'a Response>,
+    /// Whether it is a user's module, whose interface may be anything.
+    pub is_given: bool,
+}
 
 /// What became of one program.
 #[derive(Clone, Debug)]
@@ -17,6 +31,8 @@ pub enum Trial {
     Compiled,
     /// The interpreter cannot tell, for this reason.
     Unsupported(String),
+    /// The tool lacks this, which the program needs.
+    Lacking(String),
     Failed(Failure),
 }
 
@@ -34,53 +50,88 @@ impl From<Response> for Trial {
 }
 
 impl Trial {
+    pub fn into_failure(self) -> Option<Failure> {
+        if let Trial::Failed(failure) = self { Some(failure) } else { None }
+    }
+
     /// Validates and interprets the module that a compiler has written.
     pub(super) fn of_module(
-        program: &Program,
-        module: &[u8],
+        Exhibit { program, objection, .. }: Exhibit,
+        words: &[u32],
         keeps_capabilities: bool,
         validator: &mut ValidatorSession,
     ) -> io::Result<Trial> {
-        let words = match words_of(module) {
-            Ok(words) => words,
-            Err(error) => return Ok(Response::new(Outcome::InvalidOutput, &error.message).into()),
-        };
-        if let Some(new) = new_requirement(&program.words, &words).filter(|_| keeps_capabilities) {
+        if let Some(new) = new_requirement(&program.words, words).filter(|_| keeps_capabilities) {
             let response = Response::new(Outcome::NewCapability, &format!("the output needs {new}"));
             return Ok(Trial::Failed(Failure { response, detail: new }));
         }
-        let response = validator.judge_module(&words)?;
-        Ok(match (response.outcome, &program.dispatch) {
-            (Outcome::Reject, _) => Response { outcome: Outcome::InvalidOutput, ..response }.into(),
-            (Outcome::Accept, None) => Trial::Compiled,
-            (Outcome::Accept, Some(dispatch)) => match interpret(&words, dispatch, None) {
-                Ok(output) => Trial::of_output(&program.cfg, dispatch, &output),
-                Err(Fault::Unsupported(what)) => Trial::Unsupported(what),
-                Err(fault) => Response::new(Outcome::WrongResult, &fault.to_string()).into(),
-            },
-            _ => Trial::Unsupported("the validator fails on the output".into()),
+        let response = validator.judge_module(words)?;
+        match (response.outcome, objection) {
+            (Outcome::Accept, _) => {}
+            (Outcome::Reject, None) => return Ok(Response { outcome: Outcome::InvalidOutput, ..response }.into()),
+            (Outcome::Reject, Some(objection)) if objection.pattern() == response.pattern() => {}
+            (Outcome::Reject, Some(_)) => {
+                return Ok(Trial::Unsupported("the validator rejects input and output".into()));
+            }
+            _ => return Ok(Trial::Unsupported("the validator fails on the output".into())),
+        }
+        let Some(dispatch) = &program.dispatch else { return Ok(Trial::Compiled) };
+        let has_ballots = matches!(dispatch.oracle, Oracle::Ballots(_));
+        if has_ballots && !keeps_capabilities && !requirements(words).iter().any(|name| name == MAXIMAL_RECONVERGENCE) {
+            return Ok(Trial::Lacking("maximal reconvergence".into()));
+        }
+        Ok(match dispatch.deviation_of(words) {
+            Ok(deviation) => Trial::of_run(&program.cfg, deviation),
+            Err(Fault::Unsupported(what)) => Trial::Unsupported(what),
+            Err(fault) => Response::new(Outcome::WrongResult, &fault.to_string()).into(),
         })
     }
 
-    /// Compares the output of a run with what is expected. Wrong results are grouped by the kind of the last
-    /// block before the paths part.
-    pub(super) fn of_output(cfg: &Cfg, dispatch: &Dispatch, output: &[u32]) -> Trial {
-        let Some(Deviation { expected, found }) = dispatch.first_deviation(output) else { return Trial::Passed };
-        let last_shared = expected.iter().zip(&found).take_while(|(a, b)| a == b).last().map(|(&id, _)| &cfg[id]);
-        let detail = match last_shared.map(|block| (block.merge, &block.terminator)) {
-            None => "at the entry",
-            Some((Merge::Loop { .. }, _)) => "after a loop header",
-            Some((_, Terminator::Switch(_))) => "after a switch",
-            Some((Merge::Selection { .. }, _)) => "after a selection header",
-            Some((_, Terminator::Conditional(_))) => "after a conditional branch without a merge",
-            Some((_, Terminator::Branch(_))) => "after a branch",
-            Some((_, Terminator::Exit(_))) => "after a return",
+    /// Wrong results are grouped by what is wrong, and by the kind of block where that begins.
+    pub(super) fn of_run(cfg: &Cfg, deviation: Option<Deviation>) -> Trial {
+        let (detail, message) = match deviation {
+            None => return Trial::Passed,
+            Some(Deviation::Path { expected, found }) => {
+                let last_shared = expected.iter().zip(&found).take_while(|(a, b)| a == b).last();
+                let detail =
+                    last_shared.map_or("at the entry".into(), |(&id, _)| format!("after {}", kind_of(cfg, id)));
+                let name = |id: &BlockId| if id.0 == u32::MAX { "?".into() } else { id.to_string() };
+                let [found, expected] = [found, expected].map(|path| path.iter().map(name).join(" "));
+                (detail, format!("an invocation visits {found}, not {expected}"))
+            }
+            Some(Deviation::Value { block, expected, found }) => {
+                ("a wrong value".into(), format!("block {block} computes {found}, not {expected}"))
+            }
+            Some(Deviation::Ballot(wrong)) => ballot_words(&wrong),
+            Some(Deviation::Word { binding, index, expected, found }) => {
+                ("a wrong word".into(), format!("word {index} of buffer {binding} is {found}, not {expected}"))
+            }
         };
-        let name = |id: &BlockId| if id.index() < cfg.block_count() { id.to_string() } else { "?".into() };
-        let [found, expected] = [found, expected].map(|path| path.iter().map(name).join(" "));
-        let response = Response::new(Outcome::WrongResult, &format!("an invocation visits {found}, not {expected}"));
-        Trial::Failed(Failure { response, detail: detail.into() })
+        Trial::Failed(Failure { response: Response::new(Outcome::WrongResult, &message), detail })
     }
+}
+
+fn kind_of(cfg: &Cfg, block: BlockId) -> &'static str {
+    match cfg.blocks().get(block.index()).map(|block| (block.merge, &block.terminator)) {
+        None => "a block of a callee",
+        Some((Merge::Loop { .. }, _)) => "a loop header",
+        Some((_, Terminator::Switch(_))) => "a switch",
+        Some((Merge::Selection { .. }, _)) => "a selection header",
+        Some((_, Terminator::Conditional(_))) => "a conditional branch without a merge",
+        Some((_, Terminator::Branch(_))) => "a branch",
+        Some((_, Terminator::Exit(_))) => "a return",
+    }
+}
+
+/// The detail and the message.
+fn ballot_words(wrong: &WrongBallot) -> (String, String) {
+    let WrongBallot { block, invocation, found, has_stray_lane, allowed: Bounds { must, may } } = *wrong;
+    let (detail, fault) = match () {
+        _ if has_stray_lane => ("a ballot has an empty lane", "and a lane that has no invocation".into()),
+        _ if must.is_within(found) => ("a ballot has too many", format!("of which {} must not be there", found - may)),
+        _ => ("a ballot has too few", format!("and lacks {}", must - found)),
+    };
+    (detail.into(), format!("in block {block} the ballot of invocation {invocation} has {found}, {fault}"))
 }
 
 /// A capability or an extension that the output declares and the input does not.

@@ -6,13 +6,14 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wait_timeout::ChildExt;
 
-use super::protocol::{Greeting, Role, WORKER_ARGUMENT, framed, receive};
+use super::protocol::{FRAMES_MARK, Greeting, Role, WORKER_ARGUMENT, framed, receive};
 use crate::process::{Confined, Log, refuse_if_ended};
-use crate::tuning::{LAST_WORDS, START_UP};
+use crate::tuning::{CRASH_FRAMES, LAST_WORDS, START_UP};
 use crate::{Outcome, Response};
 
 /// It starts a process when it needs one, and dropping it ends that.
@@ -114,6 +115,20 @@ impl WorkerProcess {
         let status = self.child.0.wait_timeout(LAST_WORDS).ok().flatten();
         self.child.kill();
         let status = status.map_or("its answer is garbled".into(), |status| status.to_string());
-        Response::crash(&self.log.printed().text, &status)
+        let printed = self.log.printed().text;
+        let (said, frames) = printed.split_once(FRAMES_MARK.trim_start()).unwrap_or((&printed, ""));
+        Response { frames: top_frames(frames), ..Response::crash(said.trim(), &status) }
     }
+}
+
+/// The first frames outside the C library, from lines such as `/lib/driver.so(name+0x1f)[0x7f31]`. Addresses
+/// differ from run to run, and so does code that was compiled at run time, which has no file.
+fn top_frames(lines: &str) -> Option<String> {
+    let frame = |line: &str| {
+        let (path, place) = line.split_once(')')?.0.split_once('(')?;
+        let file =
+            path.rsplit('/').next().filter(|file| !file.starts_with("libc.") && !file.starts_with("libstdc++."))?;
+        Some(if place.starts_with('+') { format!("{file}{place}") } else { place.split('+').next()?.to_string() })
+    };
+    Some(lines.lines().filter_map(frame).take(CRASH_FRAMES).join(" < ")).filter(|frames| !frames.is_empty())
 }

@@ -1,12 +1,21 @@
-//! From a CFG to a compute shader that checks itself: an input buffer steers its branches, and it
-//! records the blocks that it visits in an output buffer.
+//! From a CFG to a shader that checks itself: an input buffer steers its branches, and it records the
+//! blocks that it visits in an output buffer.
+//!
+//! A `Recipe` is first made into a plan for each function, then into a crowd of invocations with their
+//! paths, and last into instructions.
 
+mod crowd;
+mod dominators;
+mod function;
+mod ingredients;
+mod plan;
 mod program;
 mod recipe;
 mod routes;
 mod shader;
 mod variant;
+mod walks;
 
-pub use program::Program;
+pub use program::{Program, disassembly};
 pub use recipe::Recipe;
-pub use variant::{Conditions, Variant};
+pub use variant::{Ingredient, Variant};

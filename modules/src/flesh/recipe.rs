@@ -1,22 +1,25 @@
-//! Makes the choices that turn a CFG into a program: its layout, its constants and its paths.
+//! From a CFG, a variant and a seed to a program.
 
 use fastrand::Rng;
-use itertools::Itertools;
 use rspirv::binary::Assemble;
-use spirv_bmc_model::{Block, BlockId, Cfg, Exit, Mode, Setting, Target, Terminator};
+use rspirv::dr;
+use spirv_bmc_model::{BlockId, Cfg, Mode, Setting, Target};
 
+use super::crowd::Crowd;
+use super::ingredients::barriers::UniformRoutes;
+use super::ingredients::{self, calls};
+use super::plan::{Dice, FunctionPlan};
 use super::program::Program;
-use super::routes::{Hop, Routes};
-use super::shader::ShaderPlan;
-use super::variant::{Conditions, Variant};
-use crate::dispatch::{Dispatch, mark};
-use crate::interpret::interpret_module;
+use super::shader;
+use super::variant::{Ingredient, Variant};
+use crate::dispatch::{Dispatch, MARK_BITS, Oracle};
+use crate::interpret::{Cases, interpret_module};
 use crate::write::frame::EmitError;
 
 /// The buffers grow with the square of this.
 const MAX_EDGES: usize = 4096;
-/// The most random steps of a path before it heads for a return.
-const RANDOM_STEPS: usize = 12;
+/// The most words of one buffer. The interpreter needs some forty bytes for each.
+const MAX_BUFFER_WORDS: usize = 1 << 24;
 
 /// All that decides a program.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,51 +30,75 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// The CFG must be valid. `kill` and `terminate`, which a compute shader lacks, become `ret`.
+    /// The CFG must be valid. In a compute shader, `kill` and `terminate` become `ret`.
     pub fn program(&self, target: Target, mode: Mode) -> Result<Program, EmitError> {
-        self.refuse_if_unfit(mode)?;
-        let variant = self.variant;
-        let random = &mut Rng::with_seed(self.cfg.digest().0 ^ self.seed);
-        let cfg = self.arranged(&mut random.fork());
-        let values = cfg.blocks().iter().map(|block| steering_values(block, variant, &mut random.fork())).collect_vec();
-        let fixed = fixed_labels(&cfg, variant.conditions, &mut random.fork());
-
-        let routes = Routes::new(&cfg, &fixed);
-        let mut paths = routes.covering(RANDOM_STEPS, random);
-        let workgroup_size = if variant.many { paths.len().next_power_of_two().clamp(8, 64) } else { 1 };
-        let spare = paths.len().next_multiple_of(workgroup_size) - paths.len();
-        paths.extend((0..spare).filter_map(|_| routes.random(RANDOM_STEPS, random)));
-
-        // One word to spare shows an invocation that goes on for too long.
-        let stride = paths.iter().map(Vec::len).max().unwrap_or(0) + 1;
-        let buffer = |word: &dyn Fn(&Hop) -> u32| {
-            paths.iter().flat_map(|path| path.iter().map(word).pad_using(stride, |_| 0)).collect()
-        };
-        let dispatch = (!paths.is_empty()).then(|| Dispatch {
-            workgroups: (paths.len() / workgroup_size) as u32,
-            stride,
-            input: buffer(&|hop| values[hop.block.index()].get(hop.label).copied().unwrap_or(0)),
-            expected: buffer(&|hop| mark(hop.block)),
-        });
-
-        let plan =
-            ShaderPlan { cfg, variant, fixed, values, stride: stride as u32, workgroup_size: workgroup_size as u32 };
-        let module = plan.module(Setting { target, mode })?;
-        if let Some(dispatch) = &dispatch {
-            let output = interpret_module(&module, dispatch, None);
-            assert!(
-                output.as_ref() == Ok(&dispatch.expected),
-                "the interpreter and the paths disagree on {}",
-                plan.cfg
-            );
+        let setting = Setting { target, mode };
+        self.refuse_if_unfit(setting)?;
+        let random = &mut self.random();
+        let mut functions = self.functions(random);
+        let has_barriers = self.variant.has(Ingredient::Barriers);
+        let crowd = Crowd::new(&functions, has_barriers.then(|| UniformRoutes::of(&functions[0])).as_ref(), random);
+        if crowd.invocations() * crowd.stride() > MAX_BUFFER_WORDS {
+            return Err(EmitError::RunTooLong { limit: MAX_BUFFER_WORDS });
         }
-        Ok(Program { words: module.assemble(), cfg: plan.cfg, dispatch })
+        let module = shader::module(&functions, &crowd, setting)?;
+        let dispatch = crowd.into_dispatch().map(|dispatch| self.with_values(dispatch, &module)).transpose()?;
+        Ok(Program { words: module.assemble(), cfg: functions.swap_remove(0).cfg, dispatch })
     }
 
-    fn refuse_if_unfit(&self, mode: Mode) -> Result<(), EmitError> {
+    /// The blocks of the program's CFG that one of its ingredients has a hand in.
+    pub fn blocks_with(&self, ingredient: Ingredient) -> Vec<BlockId> {
+        let functions = self.functions(&mut self.random());
+        functions[0].cfg.ids().filter(|&block| ingredients::is_in(ingredient, &functions, block)).collect()
+    }
+
+    /// The CFGs of the functions that the program calls.
+    pub fn callees(&self) -> Vec<Cfg> {
+        self.functions(&mut self.random()).into_iter().skip(1).map(|plan| plan.cfg).collect()
+    }
+
+    fn random(&self) -> Rng {
+        Rng::with_seed(self.cfg.digest().0 ^ self.seed)
+    }
+
+    /// The entry point comes first.
+    fn functions(&self, random: &mut Rng) -> Vec<FunctionPlan> {
+        let mut main = FunctionPlan::new(&self.cfg, self.variant, Dice { seed: self.seed, function: 0 }, 0, random);
+        if self.variant.has(Ingredient::Barriers) {
+            let uniform = UniformRoutes::of(&main).uniform_blocks();
+            uniform.into_iter().for_each(|block| main.blocks[block.index()].has_barrier = true);
+        }
+        let mut functions = calls::with_callees(main, &self.cfg);
+        if self.variant.has(Ingredient::Quiet) {
+            functions.iter_mut().for_each(FunctionPlan::quieten);
+        }
+        functions
+    }
+
+    /// Has the interpreter add the values to the records, and holds all else against the paths, which were found without it.
+    fn with_values(&self, mut dispatch: Dispatch, module: &dr::Module) -> Result<Dispatch, EmitError> {
+        let disagreement =
+            |what: String| EmitError::NoBehaviour(format!("{}, variant {}: {what}", self.cfg, self.variant));
+        let found = interpret_module(module, &dispatch, Cases::Together, None)
+            .map_err(|fault| disagreement(fault.to_string()))?;
+        let step = dispatch.step_words();
+        for (expected, found) in dispatch.expected.iter_mut().zip(&found.output).step_by(step) {
+            *expected |= found >> MARK_BITS << MARK_BITS;
+        }
+        match (dispatch.first_deviation(&found), &dispatch.oracle) {
+            (None, _) => Ok(dispatch),
+            (Some(_), Oracle::Ballots(_)) => Err(disagreement("its tangles can be read in two ways".into())),
+            (Some(deviation), _) => panic!("the interpreter and the paths disagree on {}: {deviation:?}", self.cfg),
+        }
+    }
+
+    fn refuse_if_unfit(&self, Setting { target, mode }: Setting) -> Result<(), EmitError> {
         let (blocks, edges) = self.cfg.size();
+        let can_take_ballots = mode == Mode::MaximalReconvergence && target.version().minor >= 3;
         if mode == Mode::Kernel {
             Err(EmitError::KernelProgram)
+        } else if self.variant.has(Ingredient::Ballots) && !can_take_ballots {
+            Err(EmitError::BallotsWithoutMode)
         } else if blocks.max(edges) > MAX_EDGES {
             Err(EmitError::ProgramTooLarge { limit: MAX_EDGES })
         } else if self.cfg.blocks().iter().any(|block| block.labels().contains(&BlockId::ENTRY)) {
@@ -80,49 +107,4 @@ impl Recipe {
             Ok(())
         }
     }
-
-    /// The CFG in the variant's layout, with exits that a compute shader can have.
-    fn arranged(&self, random: &mut Rng) -> Cfg {
-        let branched_to = self.cfg.branched_to();
-        let cfg = self.cfg.with_exits(|id, exit| {
-            let is_dead = exit == Exit::Unreachable || !branched_to[id.index()] && random.bool();
-            if is_dead { Exit::Unreachable } else { Exit::Return }
-        });
-        if self.variant.shuffled { cfg.laid_out_by(|_| random.u64(..)) } else { cfg }
-    }
-}
-
-/// For each label, an input that leads there. Past the first, those of a switch are its literals.
-fn steering_values(block: &Block, variant: Variant, random: &mut Rng) -> Vec<u32> {
-    let count = block.labels().len();
-    match block.terminator {
-        Terminator::Switch(_) if variant.scattered => {
-            let edgy = [0, 1, 255, 1 << 16, (1 << 31) - 1, 1 << 31, u32::MAX];
-            let literal = || if random.bool() { edgy[random.usize(..edgy.len())] } else { random.u32(..) };
-            std::iter::repeat_with(literal).unique().take(count).collect()
-        }
-        Terminator::Switch(_) => [count as u32 - 1].into_iter().chain(0..count as u32 - 1).collect(),
-        Terminator::Conditional(_) => vec![1, 0],
-        _ => Vec::new(),
-    }
-}
-
-/// For each block, the label that a constant sends it to. The constants leave a way to a return, if there was one.
-fn fixed_labels(cfg: &Cfg, conditions: Conditions, random: &mut Rng) -> Vec<Option<usize>> {
-    let all_free = vec![None; cfg.block_count()];
-    if conditions == Conditions::Input {
-        return all_free;
-    }
-    let way_out = Routes::new(cfg, &all_free).random(RANDOM_STEPS, random);
-    let mut fixed = cfg.blocks().iter().map(|block| random.choice(0..block.labels().len())).collect_vec();
-    // Where the path comes by twice, the later label wins, and skips the loop.
-    for hop in way_out.into_iter().flatten() {
-        fixed[hop.block.index()] = Some(hop.label);
-    }
-    if conditions == Conditions::Mixed {
-        for label in &mut fixed {
-            *label = label.filter(|_| random.bool());
-        }
-    }
-    fixed
 }

@@ -5,63 +5,94 @@
 
 use rspirv::spirv::Op;
 
-/// A 32-bit integer, or a boolean in the lowest bit.
+/// An integer of up to 64 bits, or a boolean in the lowest bit of 32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bits {
     /// The bits that are known to be 1.
-    ones: u32,
-    undefined: u32,
+    ones: u64,
+    undefined: u64,
+    width: u32,
 }
-
-const SIGN: u32 = 1 << 31;
 
 impl From<u32> for Bits {
     fn from(ones: u32) -> Bits {
-        Bits { ones, undefined: 0 }
+        Bits { ones: ones.into(), undefined: 0, width: u32::BITS }
     }
 }
 
 impl Bits {
-    pub const UNDEFINED: Bits = Bits { ones: 0, undefined: u32::MAX };
+    /// It stays undefined in every bit when it is cut to any width.
+    pub const UNDEFINED: Bits = Bits { ones: 0, undefined: u64::MAX, width: u64::BITS };
 
-    fn new(value: u32, undefined: u32) -> Bits {
-        Bits { ones: value & !undefined, undefined }
+    /// The lowest bits of the number.
+    pub fn number(number: u64, width: u32) -> Bits {
+        Bits { width, ..Bits::UNDEFINED }.like(number, 0)
     }
 
-    pub fn defined(self) -> Option<u32> {
+    /// Another value of the same width.
+    fn like(self, value: u64, undefined: u64) -> Bits {
+        let all = u64::MAX >> (u64::BITS - self.width);
+        Bits { ones: value & !undefined & all, undefined: undefined & all, width: self.width }
+    }
+
+    fn unknown(self) -> Bits {
+        self.like(0, u64::MAX)
+    }
+
+    pub fn width(self) -> u32 {
+        self.width
+    }
+
+    /// Cut, or filled up with zeros.
+    pub fn resized(self, width: u32) -> Bits {
+        Bits { width, ..self }.like(self.ones, self.undefined)
+    }
+
+    /// Cut, or filled up with its sign.
+    pub fn resized_signed(self, width: u32) -> Bits {
+        let [ones, undefined] = [self.ones, self.undefined].map(|bits| self.as_signed(bits).cast_unsigned());
+        Bits { width, ..self }.like(ones, undefined)
+    }
+
+    fn as_signed(self, bits: u64) -> i64 {
+        let unused = u64::BITS - self.width;
+        (bits << unused).cast_signed() >> unused
+    }
+
+    pub fn defined(self) -> Option<u64> {
         (self.undefined == 0).then_some(self.ones)
     }
 
     /// The largest value that it can have. The smallest is `ones`.
-    fn most(self) -> u32 {
+    fn most(self) -> u64 {
         self.ones | self.undefined
     }
 
     /// What is known of a value that is this one or the other.
     pub fn either(self, other: Bits) -> Bits {
-        Bits::new(self.ones, self.undefined | other.undefined | (self.ones ^ other.ones))
+        self.like(self.ones, self.undefined | other.undefined | (self.ones ^ other.ones))
     }
 
-    /// What is known of a value that lies between these two.
-    fn between(least: u32, most: u32) -> Bits {
-        Bits::new(least, u32::MAX.checked_shr((least ^ most).leading_zeros()).unwrap_or(0))
+    /// What is known of a value of this width that lies between these two.
+    fn between(self, least: u64, most: u64) -> Bits {
+        self.like(least, u64::MAX.checked_shr((least ^ most).leading_zeros()).unwrap_or(0))
     }
 
     fn truth(must_hold: bool, can_hold: bool) -> Bits {
-        Bits::new(must_hold.into(), (can_hold != must_hold).into())
+        Bits::from(0).like(must_hold.into(), (can_hold != must_hold).into())
     }
 
     fn and(self, other: Bits) -> Bits {
         let ones = self.ones & other.ones;
-        Bits::new(ones, self.most() & other.most() & !ones)
+        self.like(ones, self.most() & other.most() & !ones)
     }
 
     fn xor(self, other: Bits) -> Bits {
-        Bits::new(self.ones ^ other.ones, self.undefined | other.undefined)
+        self.like(self.ones ^ other.ones, self.undefined | other.undefined)
     }
 
     fn not(self) -> Bits {
-        Bits::new(!self.ones, self.undefined)
+        self.like(!self.ones, self.undefined)
     }
 
     fn or(self, other: Bits) -> Bits {
@@ -72,7 +103,7 @@ impl Bits {
     fn add(self, other: Bits) -> Bits {
         let least = self.ones.wrapping_add(other.ones);
         let most = self.most().wrapping_add(other.most());
-        Bits::new(least, (least ^ most) | self.undefined | other.undefined)
+        self.like(least, (least ^ most) | self.undefined | other.undefined)
     }
 
     fn subtract(self, other: Bits) -> Bits {
@@ -82,42 +113,45 @@ impl Bits {
     /// Long multiplication, in which an undefined bit may or may not add its row.
     fn multiply(self, other: Bits) -> Bits {
         if let (Some(a), Some(b)) = (self.defined(), other.defined()) {
-            return a.wrapping_mul(b).into();
+            return self.like(a.wrapping_mul(b), 0);
         }
-        (0..u32::BITS).fold(Bits::from(0), |sum, place| {
-            let row = Bits::new(self.ones << place, self.undefined << place);
+        (0..self.width).fold(self.like(0, 0), |sum, place| {
+            let row = self.like(self.ones << place, self.undefined << place);
             match (other.ones >> place & 1, other.undefined >> place & 1) {
                 (1, _) => sum.add(row),
-                (_, 1) => sum.add(row.either(0.into())),
+                (_, 1) => sum.add(row.either(self.like(0, 0))),
                 _ => sum,
             }
         })
     }
 
-    /// Shifting by 32 or more has no defined result.
-    fn shift(self, by: Bits, shift: fn(u32, u32) -> u32) -> Bits {
-        if by.most() >= u32::BITS {
-            return Bits::UNDEFINED;
+    /// Shifting by the width or more has no defined result.
+    fn shift(self, by: Bits, shift: impl Fn(u64, u64) -> u64) -> Bits {
+        if by.most() >= self.width.into() {
+            return self.unknown();
         }
         let amounts = (by.ones..=by.most()).filter(|amount| amount & !by.undefined == by.ones);
-        let results = amounts.map(|amount| Bits::new(shift(self.ones, amount), shift(self.undefined, amount)));
+        let results = amounts.map(|amount| self.like(shift(self.ones, amount), shift(self.undefined, amount)));
         results.reduce(Bits::either).expect("`by` has a value")
     }
 
     fn remainder(self, divisor: Bits) -> Bits {
         match (self.defined(), divisor.defined()) {
-            _ if divisor.ones == 0 => Bits::UNDEFINED,
-            (Some(a), Some(b)) => (a % b).into(),
-            (_, Some(b)) if b.is_power_of_two() => self.and((b - 1).into()),
+            _ if divisor.ones == 0 => self.unknown(),
+            (Some(a), Some(b)) => self.like(a % b, 0),
+            (_, Some(b)) if b.is_power_of_two() => self.and(self.like(b - 1, 0)),
             _ if self.most() < divisor.ones => self,
-            _ => Bits::between(0, self.most().min(divisor.most() - 1)),
+            _ => self.between(0, self.most().min(divisor.most() - 1)),
         }
     }
 
     /// Signed division is undefined for a divisor of 0, and where it overflows.
-    fn signed(self, other: Bits, divide: fn(i32, i32) -> Option<i32>) -> Bits {
-        let result = self.defined().zip(other.defined()).and_then(|(a, b)| divide(a.cast_signed(), b.cast_signed()));
-        result.map_or(Bits::UNDEFINED, |result| result.cast_unsigned().into())
+    fn signed(self, other: Bits, divide: fn(i64, i64) -> i64) -> Bits {
+        let least = i64::MIN >> (u64::BITS - self.width);
+        match [self, other].map(|bits| bits.defined().map(|number| self.as_signed(number))) {
+            [Some(a), Some(b)] if b != 0 && (a, b) != (least, -1) => self.like(divide(a, b).cast_unsigned(), 0),
+            _ => self.unknown(),
+        }
     }
 
     fn equals(self, other: Bits) -> Bits {
@@ -133,7 +167,7 @@ impl Bits {
     pub fn unary(op: Op, a: Bits) -> Option<Bits> {
         Some(match op {
             Op::Not => a.not(),
-            Op::SNegate => Bits::from(0).subtract(a),
+            Op::SNegate => a.like(0, 0).subtract(a),
             Op::LogicalNot => a.not().and(1.into()),
             _ => return None,
         })
@@ -144,20 +178,20 @@ impl Bits {
         let boolean = |bits: Bits| bits.and(1.into());
         let negated = |truth: Bits| truth.xor(1.into());
         // With the sign bit turned round, the unsigned order is the signed one.
-        let signed = |bits: Bits| bits.xor(SIGN.into());
+        let signed = |bits: Bits| bits.xor(bits.like(1 << (bits.width - 1), 0));
         Some(match op {
             Op::IAdd => a.add(b),
             Op::ISub => a.subtract(b),
             Op::IMul => a.multiply(b),
-            Op::UDiv if b.ones == 0 => Bits::UNDEFINED,
-            Op::UDiv => Bits::between(a.ones / b.most(), a.most() / b.ones),
+            Op::UDiv if b.ones == 0 => a.unknown(),
+            Op::UDiv => a.between(a.ones / b.most(), a.most() / b.ones),
             Op::UMod => a.remainder(b),
-            Op::SDiv => a.signed(b, i32::checked_div),
-            Op::SRem => a.signed(b, i32::checked_rem),
+            Op::SDiv => a.signed(b, i64::wrapping_div),
+            Op::SRem => a.signed(b, i64::wrapping_rem),
             Op::SMod => a.signed(b, remainder_with_sign_of_divisor),
             Op::ShiftLeftLogical => a.shift(b, |bits, by| bits << by),
             Op::ShiftRightLogical => a.shift(b, |bits, by| bits >> by),
-            Op::ShiftRightArithmetic => a.shift(b, |bits, by| (bits.cast_signed() >> by).cast_unsigned()),
+            Op::ShiftRightArithmetic => a.shift(b, |bits, by| (a.as_signed(bits) >> by).cast_unsigned()),
             Op::BitwiseAnd => a.and(b),
             Op::BitwiseOr => a.or(b),
             Op::BitwiseXor => a.xor(b),
@@ -186,14 +220,14 @@ impl Bits {
         } else if other.most() <= self.ones {
             other
         } else {
-            Bits::between(self.ones.min(other.ones), self.most().min(other.most()))
+            self.between(self.ones.min(other.ones), self.most().min(other.most()))
         }
     }
 }
 
-fn remainder_with_sign_of_divisor(a: i32, b: i32) -> Option<i32> {
-    let remainder = a.checked_rem(b)?;
-    Some(if remainder != 0 && (remainder < 0) != (b < 0) { remainder + b } else { remainder })
+fn remainder_with_sign_of_divisor(a: i64, b: i64) -> i64 {
+    let remainder = a % b;
+    if remainder != 0 && (remainder < 0) != (b < 0) { remainder + b } else { remainder }
 }
 
 #[cfg(test)]
@@ -204,22 +238,22 @@ mod tests {
     fn a_defined_bit_of_a_result_is_the_same_for_all_values_of_the_undefined_bits() {
         let mut random = fastrand::Rng::with_seed(4);
         let mut word = move || match random.u8(..4) {
-            0 => random.u32(..),
-            1 => !random.u32(..8),
-            _ => random.u32(..40),
+            0 => random.u64(..),
+            1 => !random.u64(..8),
+            _ => random.u64(..40),
         };
         let ops: Vec<_> = (0..256).filter_map(Op::from_u32).collect();
         let mut partly_defined = 0;
-        for _ in 0..5000 {
-            let [a, b] = [(); 2].map(|()| Bits::new(word(), word() & word()));
-            let [some_a, some_b] = [a, b].map(|bits| Bits::from(bits.ones | word() & bits.undefined));
+        for width in [8, 16, 32, 64].repeat(2000) {
+            let [a, b] = [(); 2].map(|()| Bits::number(0, width).like(word(), word() & word()));
+            let [some_a, some_b] = [a, b].map(|bits| bits.like(bits.ones | word() & bits.undefined, 0));
             let binary =
                 ops.iter().filter_map(|&op| Some((op, Bits::binary(op, a, b)?, Bits::binary(op, some_a, some_b)?)));
             let unary = ops.iter().filter_map(|&op| Some((op, Bits::unary(op, a)?, Bits::unary(op, some_a)?)));
-            let minimum = (Op::ExtInst, a.unsigned_minimum(b), some_a.ones.min(some_b.ones).into());
+            let minimum = (Op::ExtInst, a.unsigned_minimum(b), a.like(some_a.ones.min(some_b.ones), 0));
             for (op, partial, exact) in binary.chain(unary).chain([minimum]) {
                 assert_eq!(partial.either(exact), partial, "{op:?} on {a:?} and {b:?}");
-                partly_defined += usize::from(partial.defined().is_none() && partial != Bits::UNDEFINED);
+                partly_defined += usize::from(partial.defined().is_none() && partial != partial.unknown());
             }
         }
         assert!(partly_defined > 10_000, "{partly_defined}");

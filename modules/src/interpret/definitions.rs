@@ -5,6 +5,7 @@ use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Op, Word};
 use rustc_hash::FxHashMap;
 
+use super::bits::Bits;
 use super::fault::{Fault, unsupported};
 use super::value::Value;
 
@@ -14,6 +15,15 @@ const MAX_SCALARS: usize = 1 << 16;
 pub fn literals(instruction: &Instruction) -> impl Iterator<Item = u32> {
     let literal = |operand: &Operand| if let Operand::LiteralBit32(value) = operand { Some(*value) } else { None };
     instruction.operands.iter().filter_map(literal)
+}
+
+/// The literals of a constant or a switch, which may have 64 bits.
+pub fn wide_literals(instruction: &Instruction) -> impl Iterator<Item = u64> {
+    instruction.operands.iter().filter_map(|operand| match *operand {
+        Operand::LiteralBit32(value) => Some(value.into()),
+        Operand::LiteralBit64(value) => Some(value),
+        _ => None,
+    })
 }
 
 pub struct Definitions<'m> {
@@ -46,23 +56,23 @@ impl<'m> Definitions<'m> {
         pointer.operands.iter().find_map(Operand::id_ref_any).ok_or_else(|| unsupported(pointer))
     }
 
-    /// Refuses floats, and integers of other widths than 32.
-    pub fn check_type(&self, id: Word) -> Result<(), Fault> {
+    /// How many bits each scalar of a scalar or vector type has. A float of 32 bits can be moved, but not computed with.
+    pub fn width(&self, id: Word) -> Result<u32, Fault> {
         let found = self.global(id)?;
         match (found.class.opcode, &found.operands[..]) {
-            (Op::TypeInt, [Operand::LiteralBit32(32), _]) => Ok(()),
-            (Op::TypeBool | Op::TypePointer | Op::TypeStruct | Op::TypeArray, _) => Ok(()),
-            (Op::TypeVector, [Operand::IdRef(component), _]) => self.check_type(*component),
+            (Op::TypeInt, &[Operand::LiteralBit32(width @ 1..=64), _]) => Ok(width),
+            (Op::TypeBool, _) | (Op::TypeFloat, [Operand::LiteralBit32(32)]) => Ok(u32::BITS),
+            (Op::TypeVector, [Operand::IdRef(component), _]) => self.width(*component),
             _ => Err(unsupported(found)),
         }
     }
 
     /// A value of this type with `scalar` in every place. A runtime array is empty.
-    pub fn filled(&self, id: Word, scalar: &Value) -> Result<Value, Fault> {
+    pub fn filled(&self, id: Word, scalar: Bits) -> Result<Value, Fault> {
         self.filled_within(id, scalar, &mut { MAX_SCALARS })
     }
 
-    fn filled_within(&self, id: Word, scalar: &Value, room: &mut usize) -> Result<Value, Fault> {
+    fn filled_within(&self, id: Word, scalar: Bits, room: &mut usize) -> Result<Value, Fault> {
         let found = self.global(id)?;
         *room = room.checked_sub(1).ok_or_else(|| Fault::Unsupported("so large a value".into()))?;
         let mut repeated = |element: Word, count: Option<u32>| {
@@ -80,7 +90,7 @@ impl<'m> Definitions<'m> {
                 .map(|&member| self.filled_within(member, scalar, room))
                 .try_collect()
                 .map(Value::Composite),
-            _ => self.check_type(id).map(|()| scalar.clone()),
+            _ => self.width(id).map(|width| Value::Scalar(scalar.resized(width))),
         }
     }
 }

@@ -16,6 +16,8 @@ pub enum Fault {
     OutOfBounds,
     #[error("it uses an undefined value as {0}")]
     Undefined(&'static str),
+    #[error("it executes {0} where control flow need not be uniform")]
+    NotUniform(&'static str),
 }
 
 pub fn unsupported(instruction: &Instruction) -> Fault {

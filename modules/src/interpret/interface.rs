@@ -2,16 +2,43 @@
 
 use itertools::Itertools;
 use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op, Word};
+use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word};
 
 use super::definitions::literals;
 use super::fault::Fault;
 use super::value::Value;
-use crate::dispatch::{INPUT_BINDING, OUTPUT_BINDING};
+use crate::dispatch::{INPUT_BINDING, OUTPUT_BINDING, PIXEL_ROWS};
 
-/// The built-in variables that tell invocations apart.
-pub const INVOCATION_IDS: [BuiltIn; 3] =
-    [BuiltIn::WorkgroupId, BuiltIn::GlobalInvocationId, BuiltIn::LocalInvocationId];
+/// Where an invocation stands among all.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub workgroup: [u32; 3],
+    pub size: [u32; 3],
+    /// Within its workgroup.
+    pub index: u32,
+}
+
+impl Position {
+    /// What a built-in variable holds. `None` if the interpreter does not know it.
+    pub fn built_in(self, built_in: BuiltIn) -> Option<Value> {
+        let Position { workgroup, size, index } = self;
+        let local = [index % size[0], index / size[0] % size[1], index / (size[0] * size[1])];
+        Some(match built_in {
+            BuiltIn::WorkgroupId => Value::vector(workgroup),
+            BuiltIn::LocalInvocationId => Value::vector(local),
+            BuiltIn::GlobalInvocationId => Value::vector((0..3).map(|axis| workgroup[axis] * size[axis] + local[axis])),
+            // A workgroup is one subgroup here, which shows the most of any tangle.
+            BuiltIn::LocalInvocationIndex | BuiltIn::SubgroupLocalInvocationId => index.into(),
+            BuiltIn::FragCoord => {
+                let pixel = workgroup[0] * size[0] + index;
+                let centre = [pixel / PIXEL_ROWS, pixel % PIXEL_ROWS].map(|place| place as f32 + 0.5);
+                Value::vector([centre[0], centre[1], 0.0, 1.0].map(f32::to_bits))
+            }
+            _ => return None,
+        })
+    }
+}
+
 /// No common device runs a larger workgroup.
 const MAX_WORKGROUP_SIZE: u32 = 1024;
 
@@ -22,6 +49,13 @@ pub fn lacks(what: &str) -> Fault {
 /// The function to run, in a module that takes the buffers and the inputs that a program is given.
 pub fn entry_point(module: &dr::Module) -> Result<Word, Fault> {
     let [entry] = &module.entry_points[..] else { return Err(lacks("exactly one entry point")) };
+    if ![ExecutionModel::GLCompute.into(), ExecutionModel::Fragment.into()].contains(&entry.operands[0]) {
+        return Err(lacks("a compute or fragment stage"));
+    }
+    let is_push_constant = |global: &Instruction| global.operands.first() == Some(&StorageClass::PushConstant.into());
+    if module.types_global_values.iter().any(is_push_constant) {
+        return Err(Fault::Unsupported("push constants".into()));
+    }
     if let Some(what) = module.annotations.iter().find_map(unexpected_decoration) {
         return Err(Fault::Unsupported(what.into()));
     }
@@ -40,11 +74,6 @@ fn unexpected_decoration(annotation: &Instruction) -> Option<&'static str> {
         [Decorated(Decoration::ArrayStride), Number(..=3 | 5..)] | [_, Decorated(Decoration::Offset), Number(1..)] => {
             Some("another buffer layout")
         }
-        [.., Operand::BuiltIn(built_in)]
-            if built_in != BuiltIn::WorkgroupSize && !INVOCATION_IDS.contains(&built_in) =>
-        {
-            Some("another built-in")
-        }
         _ => None,
     }
 }
@@ -56,17 +85,41 @@ pub fn decorated(module: &dr::Module, decoration: Decoration, value: Operand) ->
     module.annotations.iter().filter(has_it).filter_map(|found| found.operands[0].id_ref_any())
 }
 
+/// Each built-in variable, and what it stands for.
+pub fn built_in_variables(module: &dr::Module) -> impl Iterator<Item = (Word, BuiltIn)> {
+    module.annotations.iter().filter_map(|found| match found.operands[..] {
+        [Operand::IdRef(id), .., Operand::BuiltIn(built_in)] if built_in != BuiltIn::WorkgroupSize => {
+            Some((id, built_in))
+        }
+        _ => None,
+    })
+}
+
+pub fn reconverges_maximally(module: &dr::Module) -> bool {
+    module.execution_modes.iter().any(|mode| mode.operands[1] == ExecutionMode::MaximallyReconvergesKHR.into())
+}
+
+/// How many invocations the execution mode gives a workgroup.
+pub fn workgroup_invocations(module: &dr::Module) -> Option<u32> {
+    declared_size(module).map(|size| size.into_iter().fold(1, u32::saturating_mul))
+}
+
+fn declared_size(module: &dr::Module) -> Option<[u32; 3]> {
+    let mode = module.execution_modes.iter().find(|mode| mode.operands[1] == ExecutionMode::LocalSize.into())?;
+    literals(mode).collect_array()
+}
+
 /// The size of a workgroup in each dimension. A constant with the WorkgroupSize built-in overrides
 /// the execution mode. `values` holds the constants, by id.
 pub fn workgroup_size(module: &dr::Module, values: &[Value]) -> Result<[u32; 3], Fault> {
-    let number = |value: &Value| value.scalar("the size of a workgroup").ok();
+    let number = |value: &Value| value.word("the size of a workgroup").ok();
     let built_in = decorated(module, Decoration::BuiltIn, BuiltIn::WorkgroupSize.into()).next();
-    let mode = module.execution_modes.iter().find(|mode| mode.operands[1] == ExecutionMode::LocalSize.into());
     let size = match built_in {
         Some(constant) => values[constant as usize].leaves().into_iter().filter_map(number).collect_array(),
-        None => mode.and_then(|mode| literals(mode).collect_array()),
+        None => declared_size(module),
     };
-    let is_small =
-        |size: &[u32; 3]| size.iter().fold(1u32, |all, &side| all.saturating_mul(side)) <= MAX_WORKGROUP_SIZE;
+    let is_small = |size: &[u32; 3]| {
+        (1..=MAX_WORKGROUP_SIZE).contains(&size.iter().fold(1, |all, &side| side.saturating_mul(all)))
+    };
     size.filter(is_small).ok_or_else(|| lacks("a constant workgroup of at most 1,024 invocations"))
 }

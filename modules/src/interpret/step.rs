@@ -5,14 +5,17 @@ use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Op, Word};
 use smallvec::SmallVec;
 
-use super::definitions::{Definitions, literals};
+use super::bits::Bits;
+use super::definitions::{Definitions, literals, wide_literals};
 use super::fault::{Fault, unsupported};
-use super::value::{Value, by_components, compute};
+use super::memory::Memory;
+use super::value::{Value, by_components, compute, convert};
 
 /// OpExtInst's number for the unsigned minimum in GLSL.std.450.
 const UNSIGNED_MINIMUM: u32 = 38;
 
 /// Where a call of a function has got to.
+#[derive(Clone)]
 pub struct CallFrame<'m> {
     block: &'m dr::Block,
     next: usize,
@@ -21,22 +24,23 @@ pub struct CallFrame<'m> {
 }
 
 /// The state of an invocation. A valid shader has no recursion, so an id has one value at a time.
+#[derive(Clone)]
 pub struct Machine<'m> {
     pub values: Vec<Value>,
-    pub memory: Vec<Value>,
     pub stack: Vec<CallFrame<'m>>,
+    /// Whether it has been demoted, so that it can no longer write to a buffer.
+    pub is_helper: bool,
+    pub steps_left: usize,
 }
 
 impl<'m> Machine<'m> {
-    fn value(&self, id: Word) -> &Value {
+    pub fn value(&self, id: Word) -> &Value {
         &self.values[id as usize]
     }
 
-    fn pointee(&mut self, pointer: Word) -> Result<&mut Value, Fault> {
-        let Value::Pointer(variable, indices) = &self.values[pointer as usize] else {
-            return Err(Fault::Undefined("a pointer"));
-        };
-        self.memory[*variable].part(indices)
+    /// The label of the block that it is in.
+    pub fn label(&self) -> Option<Word> {
+        self.stack.last()?.block.label_id()
     }
 
     pub fn call(&mut self, function: &'m dr::Function, arguments: &[Word], result: Option<Word>) -> Result<(), Fault> {
@@ -51,10 +55,11 @@ impl<'m> Machine<'m> {
     }
 
     /// The next instruction, which is then behind it; `None` once the entry point has returned.
-    pub fn fetch(&mut self) -> Option<&'m Instruction> {
-        let frame = self.stack.last_mut()?;
+    pub fn fetch(&mut self) -> Result<Option<&'m Instruction>, Fault> {
+        self.steps_left = self.steps_left.checked_sub(1).ok_or(Fault::StepLimit)?;
+        let Some(frame) = self.stack.last_mut() else { return Ok(None) };
         frame.next += 1;
-        frame.block.instructions.get(frame.next - 1)
+        Ok(frame.block.instructions.get(frame.next - 1))
     }
 
     /// Goes to a block. Its OpPhis all read their operands before any of them changes.
@@ -78,7 +83,12 @@ impl<'m> Machine<'m> {
         }
     }
 
-    pub fn execute(&mut self, module: &Definitions<'m>, instruction: &Instruction) -> Result<(), Fault> {
+    pub fn execute(
+        &mut self,
+        module: &Definitions<'m>,
+        memory: &mut Memory,
+        instruction: &Instruction,
+    ) -> Result<(), Fault> {
         let ids: SmallVec<[Word; 4]> = instruction.operands.iter().filter_map(Operand::id_ref_any).collect();
         match (instruction.class.opcode, &ids[..]) {
             // Merges only declare structure, and an OpPhi got its value on the way into its block.
@@ -90,12 +100,13 @@ impl<'m> Machine<'m> {
             }
             // The target whose literal equals the selector, else the default.
             (Op::Switch, &[selector, default, ref targets @ ..]) => {
-                let selector = if targets.iter().all(|&target| target == default) {
-                    0
-                } else {
-                    self.value(selector).scalar("a selector")?
+                let has_choice = targets.iter().any(|&target| target != default);
+                let selector = match *self.value(selector) {
+                    Value::Scalar(bits) if bits.defined().is_some() || !has_choice => bits,
+                    _ => return Err(Fault::Undefined("a selector")),
                 };
-                let chosen = literals(instruction).zip(targets).find(|&(literal, _)| literal == selector);
+                let is_selected = |literal| Bits::number(literal, selector.width()) == selector;
+                let chosen = wide_literals(instruction).zip(targets).find(|&(literal, _)| is_selected(literal));
                 self.enter(module, chosen.map_or(default, |(_, &target)| target));
             }
             (Op::FunctionCall, [function, arguments @ ..]) => {
@@ -107,9 +118,14 @@ impl<'m> Machine<'m> {
                 }
             }
             (Op::Unreachable, _) => return Err(Fault::Unreachable),
-            (Op::Store, &[pointer, value, ..]) => *self.pointee(pointer)? = self.value(value).clone(),
+            (Op::Kill | Op::TerminateInvocation, _) => self.stack.clear(),
+            (Op::DemoteToHelperInvocation, _) => self.is_helper = true,
+            // Invocations take turns here, so each sees all that the others have written.
+            (Op::MemoryBarrier, _) => {}
+            (Op::Store, &[pointer, ..]) if self.is_helper && memory.is_in_buffer(self.value(pointer)) => {}
+            (Op::Store, &[pointer, value, ..]) => *memory.at(self.value(pointer))? = self.value(value).clone(),
             _ => {
-                let value = self.evaluate(module, instruction, &ids)?;
+                let value = self.evaluate(module, memory, instruction, &ids)?;
                 self.values[instruction.result_id.ok_or_else(|| unsupported(instruction))? as usize] = value;
             }
         }
@@ -117,19 +133,32 @@ impl<'m> Machine<'m> {
     }
 
     /// The result of an instruction that has one.
-    fn evaluate(&mut self, module: &Definitions, instruction: &Instruction, ids: &[Word]) -> Result<Value, Fault> {
+    fn evaluate(
+        &mut self,
+        module: &Definitions,
+        memory: &mut Memory,
+        instruction: &Instruction,
+        ids: &[Word],
+    ) -> Result<Value, Fault> {
         let of_type = instruction.result_type.ok_or_else(|| unsupported(instruction))?;
         let indices = || literals(instruction).collect_vec();
-        // Other widths, and floats, are refused here, so no step below has to mind them.
-        let blank = |scalar: Value| module.filled(of_type, &scalar);
-        module.check_type(of_type)?;
         Ok(match (instruction.class.opcode, ids) {
-            (Op::Undef, _) => blank(Value::UNDEFINED)?,
-            (Op::ConstantNull | Op::ConstantFalse | Op::SpecConstantFalse, _) => blank(0.into())?,
+            (Op::Undef, _) => module.filled(of_type, Bits::UNDEFINED)?,
+            (Op::ConstantNull | Op::ConstantFalse | Op::SpecConstantFalse, _) => module.filled(of_type, 0.into())?,
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => 1.into(),
             // Nothing specializes a program, so a specialization constant has its default value.
             (Op::Constant | Op::SpecConstant, _) => {
-                literals(instruction).next().ok_or_else(|| unsupported(instruction))?.into()
+                let number = wide_literals(instruction).next().ok_or_else(|| unsupported(instruction))?;
+                Value::Scalar(Bits::number(number, module.width(of_type)?))
+            }
+            (op @ (Op::UConvert | Op::SConvert | Op::Bitcast | Op::ConvertFToU | Op::ConvertFToS), &[operand]) => {
+                convert(op, self.value(operand), module.width(of_type)?).ok_or_else(|| unsupported(instruction))?
+            }
+            (Op::VectorShuffle, &[first, second]) => {
+                let parts = [self.value(first).leaves(), self.value(second).leaves()].concat();
+                let undefined = parts[0].either(&Value::UNDEFINED);
+                let part = |index: u32| parts.get(index as usize).copied().unwrap_or(&undefined).clone();
+                Value::Composite(literals(instruction).map(part).collect())
             }
             // A vector may be put together from shorter ones.
             (Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct, parts) => {
@@ -158,7 +187,7 @@ impl<'m> Machine<'m> {
                 by_components(&[self.value(a), self.value(b)], &minimum).ok_or_else(|| unsupported(instruction))?
             }
             (Op::Variable | Op::AccessChain | Op::InBoundsAccessChain | Op::Load | Op::ArrayLength, _) => {
-                self.evaluate_on_memory(module, instruction, of_type, ids)?
+                self.evaluate_on_memory(module, memory, instruction, of_type, ids)?
             }
             (op, operands) => {
                 let operands: SmallVec<[&Value; 4]> = operands.iter().map(|&id| self.value(id)).collect();
@@ -169,8 +198,9 @@ impl<'m> Machine<'m> {
 
     /// The result of an instruction that makes or follows a pointer.
     fn evaluate_on_memory(
-        &mut self,
+        &self,
         module: &Definitions,
+        memory: &mut Memory,
         instruction: &Instruction,
         of_type: Word,
         ids: &[Word],
@@ -179,25 +209,26 @@ impl<'m> Machine<'m> {
             (Op::Variable, initializer) => {
                 let initial = match initializer.first() {
                     Some(&value) => self.value(value).clone(),
-                    None => module.filled(module.pointee_type(of_type)?, &Value::UNDEFINED)?,
+                    None => module.filled(module.pointee_type(of_type)?, Bits::UNDEFINED)?,
                 };
-                self.memory.push(initial);
-                Value::Pointer(self.memory.len() - 1, SmallVec::new())
+                memory.allocate(initial)
             }
             (Op::AccessChain | Op::InBoundsAccessChain, &[base, ref steps @ ..]) => {
                 let Value::Pointer(variable, mut indices) = self.value(base).clone() else {
                     return Err(Fault::Undefined("a pointer"));
                 };
                 for &step in steps {
-                    indices.push(self.value(step).scalar("an index")?);
+                    indices.push(self.value(step).word("an index")?);
                 }
                 Value::Pointer(variable, indices)
             }
-            (Op::Load, &[pointer, ..]) => self.pointee(pointer)?.clone(),
-            (Op::ArrayLength, &[block]) => match self.pointee(block)?.part(&literals(instruction).collect_vec())? {
-                Value::Composite(elements) => (elements.len() as u32).into(),
-                _ => return Err(unsupported(instruction)),
-            },
+            (Op::Load, &[pointer, ..]) => memory.at(self.value(pointer))?.clone(),
+            (Op::ArrayLength, &[block]) => {
+                match memory.at(self.value(block))?.part(&literals(instruction).collect_vec())? {
+                    Value::Composite(elements) => (elements.len() as u32).into(),
+                    _ => return Err(unsupported(instruction)),
+                }
+            }
             _ => return Err(unsupported(instruction)),
         })
     }

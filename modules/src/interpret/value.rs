@@ -37,13 +37,22 @@ impl fmt::Display for Value {
 }
 
 impl Value {
-    /// From OpUndef, or from memory that was never written.
+    /// What an id holds until its instruction is executed.
     pub const UNDEFINED: Value = Value::Scalar(Bits::UNDEFINED);
 
     /// Its number, where the program is about to rely on it for `purpose`.
-    pub fn scalar(&self, purpose: &'static str) -> Result<u32, Fault> {
+    pub fn scalar(&self, purpose: &'static str) -> Result<u64, Fault> {
         let defined = if let Value::Scalar(bits) = self { bits.defined() } else { None };
         defined.ok_or(Fault::Undefined(purpose))
+    }
+
+    /// The same for an index or a word of output. A number that is too large becomes the largest word.
+    pub fn word(&self, purpose: &'static str) -> Result<u32, Fault> {
+        self.scalar(purpose).map(|number| number.try_into().unwrap_or(u32::MAX))
+    }
+
+    pub fn vector(words: impl IntoIterator<Item = u32>) -> Value {
+        Value::Composite(words.into_iter().map(Value::from).collect())
     }
 
     pub fn part(&mut self, indices: &[u32]) -> Result<&mut Value, Fault> {
@@ -59,7 +68,7 @@ impl Value {
     }
 
     /// What is known of a value that is this one or the other.
-    fn either(&self, other: &Value) -> Value {
+    pub fn either(&self, other: &Value) -> Value {
         match (self, other) {
             (Value::Scalar(a), Value::Scalar(b)) => Value::Scalar(a.either(*b)),
             (Value::Composite(a), Value::Composite(b)) => {
@@ -76,7 +85,11 @@ pub fn compute(op: Op, operands: &[&Value]) -> Option<Value> {
     let fold =
         |op, start: u32, parts: &[Value]| parts.iter().try_fold(start.into(), |sum, part| compute(op, &[&sum, part]));
     match (op, operands) {
-        (Op::CopyObject | Op::Bitcast, [value]) => Some((*value).clone()),
+        (Op::CopyObject, [value]) => Some((*value).clone()),
+        (Op::VectorExtractDynamic, [Value::Composite(parts), index]) => {
+            let chosen = index.word("").ok().and_then(|index| parts.get(index as usize));
+            Some(chosen.cloned().unwrap_or_else(|| parts[0].either(&Value::UNDEFINED)))
+        }
         (Op::Select, [Value::Scalar(condition), then, otherwise]) => Some(match condition.defined() {
             Some(0) => (*otherwise).clone(),
             Some(_) => (*then).clone(),
@@ -91,6 +104,24 @@ pub fn compute(op: Op, operands: &[&Value]) -> Option<Value> {
             _ => None,
         }),
     }
+}
+
+/// The result of a conversion to scalars of this width. `None` if it is no conversion that is supported.
+pub fn convert(op: Op, operand: &Value, width: u32) -> Option<Value> {
+    by_components(&[operand], &|scalars| {
+        let [&Value::Scalar(bits)] = *scalars else { return None };
+        match op {
+            Op::UConvert => Some(bits.resized(width)),
+            Op::SConvert => Some(bits.resized_signed(width)),
+            Op::Bitcast => (bits.width() == width).then_some(bits),
+            // This is for the coordinates of a fragment. Other floats are never computed.
+            _ => {
+                let float = f32::from_bits(bits.defined()? as u32);
+                (0.0..128.0 * 1024.0).contains(&float).then(|| Bits::number(float as u64, width))
+            }
+        }
+        .map(Value::Scalar)
+    })
 }
 
 /// Applies a function of scalars to scalars, or to each component of vectors.

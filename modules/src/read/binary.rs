@@ -53,6 +53,14 @@ pub fn requirements(words: &[u32]) -> Vec<String> {
     instructions.into_iter().filter_map(requirement).collect()
 }
 
+/// The operands of each instruction that has this opcode, up to any damage in the module.
+pub fn operands_of_each(words: &[u32], op: Op) -> impl Iterator<Item = &[u32]> {
+    let mut instructions = Vec::new();
+    _ = split(words, &mut instructions);
+    let wanted = instructions.into_iter().filter(move |instruction| instruction.opcode == Opcode::Known(op));
+    wanted.map(|instruction| &words[instruction.operands])
+}
+
 pub fn read_binary(bytes: &[u8]) -> Result<Module, ReadError> {
     let words = words_of(bytes)?;
     let [0, 1, minor, 0] = words[1].to_be_bytes() else {

@@ -19,6 +19,8 @@ const DEBUG_SETS: [&str; 3] = ["DebugInfo", "OpenCL.DebugInfo.", "NonSemantic.Sh
 pub struct Module {
     /// `None` for assembly that does not say.
     pub version: Option<Version>,
+    /// The bytes of its instructions.
+    pub place: Range<usize>,
     /// Those that have a body. One that cannot be read does not hide the others.
     pub functions: Vec<Result<Function, ReadError>>,
 }
@@ -85,7 +87,9 @@ pub fn lift(listing: &Listing) -> Result<Module, ReadError> {
         Ok(Some(Function { name: listing.name(id), body, mode, unknown }))
     };
     let functions = declared.functions.iter().map(read).filter_map(Result::transpose).collect();
-    Ok(Module { version: listing.version, functions })
+    let ends = listing.instructions.first().zip(listing.instructions.last());
+    let place = ends.map_or(0..0, |(first, last)| first.place.start..last.place.end);
+    Ok(Module { version: listing.version, place, functions })
 }
 
 impl<'a> Declarations<'a> {

@@ -17,9 +17,9 @@ mod tokens;
 mod vkscript;
 mod widths;
 
-pub use binary::{is_binary, read_binary, requirements, words_of};
+pub use binary::{is_binary, operands_of_each, read_binary, requirements, words_of};
 pub use body::{BlockSite, Body};
 pub use lift::{Function, Module};
 pub use listing::ReadError;
 pub use piece::{Contents, InputError, Piece, is_input_name};
-pub use subject::{Overrides, Subject};
+pub use subject::{ModuleCode, Overrides, Subject};

@@ -13,7 +13,7 @@ use super::body::BlockSite;
 use super::lift::Module;
 use super::listing::{Place, ReadError};
 use super::script::{Script, Shader, ShaderCode, ShaderEncoding};
-use super::subject::{Overrides, Subject};
+use super::subject::{ModuleCode, Overrides, Subject};
 use super::vkscript::{read_vkscript, starts_vkscript};
 
 /// About how many bytes of a `.cfg` file make one piece.
@@ -171,6 +171,12 @@ fn line_subject(CfgLine { cfg, spans }: CfgLine, source: &Source, overrides: Ove
     }
 }
 
+/// What the places of a module point into.
+enum Origin<'a> {
+    Binary(&'a [u8]),
+    Text(&'a Source),
+}
+
 struct PieceReader<'a> {
     contents: Contents,
     overrides: Overrides,
@@ -184,11 +190,13 @@ impl PieceReader<'_> {
             offset: error.place.start,
             message: error.message,
         };
-        self.module(read_binary(bytes), file, None, &locate);
+        self.module(read_binary(bytes), file, Origin::Binary(bytes), &locate);
     }
 
     fn text_module(&mut self, module: Result<Module, ReadError>, source: &Source) {
-        self.module(module, &source.name, Some(source), &|error| source.error(error.place, error.message).into());
+        self.module(module, &source.name, Origin::Text(source), &|error| {
+            source.error(error.place, error.message).into()
+        });
     }
 
     fn script(&mut self, script: Script, source: &Source) {
@@ -240,19 +248,19 @@ impl PieceReader<'_> {
         let locate = |error: ReadError| {
             script.error(shader.declaration.clone(), format!("at byte {}: {error}", error.place.start)).into()
         };
-        self.module(read_binary(&bytes), &script.name, None, &locate);
+        self.module(read_binary(&bytes), &script.name, Origin::Binary(&bytes), &locate);
     }
 
     fn refuse(&mut self, source: &Source, place: &Place, message: impl Into<String>) {
         self.contents.subjects.push(Err(source.error(place.clone(), message).into()));
     }
 
-    /// `source` is the text that the module's places point into, and `locate` gives an error its place in the file.
+    /// `locate` gives an error its place in the file.
     fn module(
         &mut self,
         module: Result<Module, ReadError>,
         file: &str,
-        source: Option<&Source>,
+        origin: Origin,
         locate: &dyn Fn(ReadError) -> InputError,
     ) {
         let module = match module {
@@ -261,6 +269,11 @@ impl PieceReader<'_> {
         };
         self.contents.modules += 1;
         let version = self.overrides.target.map(Target::version).or(module.version).unwrap_or(Env::default().version);
+        let (source, code) = match origin {
+            Origin::Binary(bytes) => (None, ModuleCode::Binary(bytes.into())),
+            Origin::Text(source) => (Some(source), ModuleCode::Assembly(source.clone(), module.place)),
+        };
+        let mut code = Some(code);
         for function in module.functions {
             self.contents.subjects.push(function.map_err(locate).map(|function| Subject {
                 file: file.into(),
@@ -271,6 +284,7 @@ impl PieceReader<'_> {
                 sites: function.body.sites,
                 faults: function.body.faults,
                 unknown: function.unknown,
+                module: code.take(),
             }));
         }
     }

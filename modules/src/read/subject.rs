@@ -1,6 +1,9 @@
 //! One function or CFG that is to be judged, and where it came from.
 
-use spirv_bmc_model::{BlockId, Cfg, Env, FormFault, FormRule, Judge, Mode, Setting, Source, Target, Verdict};
+use std::ops::Range;
+use std::sync::Arc;
+
+use spirv_bmc_model::{BlockId, Cfg, Env, FormFault, FormRule, Judge, Mode, Setting, Source, Target, Verdict, Version};
 
 use super::body::BlockSite;
 use crate::write::EmitError;
@@ -31,7 +34,13 @@ impl Overrides {
 
     /// The setting of a program in this mode. Unless a target is given, it is the oldest Vulkan that has the mode.
     pub fn program_setting(self, mode: Mode) -> Result<Setting, EmitError> {
-        let oldest = Target::all().find(|target| target.name().starts_with("vulkan") && target.supports(mode));
+        self.module_setting(Env { version: Version { minor: 0 }, mode })
+    }
+
+    /// The same for a module that has a version of its own.
+    pub fn module_setting(self, Env { version, mode }: Env) -> Result<Setting, EmitError> {
+        let fits = |target: &Target| target.supports(mode) && target.version() >= version;
+        let oldest = Target::all().filter(|target| target.name().starts_with("vulkan")).find(fits);
         let target = self.target.or(oldest).filter(|_| mode != Mode::Kernel).ok_or(EmitError::KernelProgram)?;
         supported(Setting { target, mode })
     }
@@ -40,6 +49,14 @@ impl Overrides {
 fn supported(setting: Setting) -> Result<Setting, EmitError> {
     let Setting { target, mode } = setting;
     if target.supports(mode) { Ok(setting) } else { Err(EmitError::Unsupported(target, mode)) }
+}
+
+/// A whole module, as the user gave it.
+#[derive(Clone, Debug)]
+pub enum ModuleCode {
+    Binary(Arc<[u8]>),
+    /// These bytes of a text.
+    Assembly(Source, Range<usize>),
 }
 
 /// One function, or one line of a `.cfg` file.
@@ -56,6 +73,8 @@ pub struct Subject {
     pub faults: Vec<FormFault>,
     /// Unknown instructions that were assumed not to bear on control flow.
     pub unknown: Vec<String>,
+    /// Only the first function of a module has this.
+    pub module: Option<ModuleCode>,
 }
 
 impl Subject {
@@ -70,6 +89,7 @@ impl Subject {
             sites: Vec::new(),
             faults: Vec::new(),
             unknown: Vec::new(),
+            module: None,
         }
     }
 

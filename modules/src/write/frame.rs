@@ -1,4 +1,4 @@
-//! What skeletons and programs have in common: the module around one function, and how its blocks end.
+//! What skeletons and programs have in common: the module around the functions, and how their blocks end.
 
 use rspirv::dr::{self, Builder, Operand};
 use rspirv::spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Word};
@@ -19,12 +19,30 @@ pub enum EmitError {
     FragmentExit(BlockId),
     #[error("block {0} has more switch targets than the {MAX_SWITCH_TARGETS} that one instruction can hold")]
     SwitchTooLong(BlockId),
-    #[error("a program that runs is a compute shader, not a kernel; `--mode shader` would make it one")]
+    #[error("a program that runs is a shader, not a kernel; `--mode shader` would make it one")]
     KernelProgram,
     #[error("a program that runs has at most {limit} blocks and as many edges")]
     ProgramTooLarge { limit: usize },
     #[error("a program that runs cannot branch to its entry block")]
     EntryTargeted,
+    #[error("the variant `ballots` needs `--mode maximal-reconvergence`, and SPIR-V 1.3 or later")]
+    BallotsWithoutMode,
+    #[error("the paths of this program need buffers of over {limit} words; a plainer variant needs fewer")]
+    RunTooLong { limit: usize },
+    #[error("no one behaviour can be expected of {0}")]
+    NoBehaviour(String),
+}
+
+impl EmitError {
+    /// The same for all errors of one kind.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            EmitError::RunTooLong { .. } => "their paths are too long",
+            EmitError::NoBehaviour(_) => "no one behaviour can be expected of them",
+            EmitError::BallotsWithoutMode => "ballots need maximal reconvergence and SPIR-V 1.3",
+            _ => "their CFG does not suit the setting",
+        }
+    }
 }
 
 /// The builder refuses only an instruction outside a block, or a block outside a function.
@@ -39,30 +57,41 @@ pub fn bytes_of(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
-/// A module whose one function has not been begun. What is declared now gets an id below the labels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// With the size of a workgroup. In a kernel, that is not declared.
+    Compute([u32; 3]),
+    Fragment,
+}
+
+pub fn is_discard(terminator: &Terminator) -> bool {
+    matches!(terminator, Terminator::Exit(Exit::Kill | Exit::Terminate))
+}
+
+/// A module whose functions have not been begun. What is declared now gets an id below the labels.
 pub struct ModuleFrame {
     pub builder: Builder,
-    main: Word,
-    void: Word,
-    signature: Word,
-    execution_model: ExecutionModel,
+    pub main: Word,
+    block_count: usize,
 }
 
 impl ModuleFrame {
-    pub fn new(cfg: &Cfg, Setting { target, mode }: Setting, workgroup_size: u32) -> Result<ModuleFrame, EmitError> {
-        let find = |test: fn(&Terminator) -> bool| cfg.ids().find(|&id| test(&cfg[id].terminator));
+    /// `cfgs` are those of all its functions.
+    pub fn new(cfgs: &[&Cfg], Setting { target, mode }: Setting, stage: Stage) -> Result<ModuleFrame, EmitError> {
+        let find = |test: fn(&Block) -> bool| cfgs.iter().find_map(|cfg| cfg.ids().find(|&id| test(&cfg[id])));
         if !target.supports(mode) {
             return Err(EmitError::Unsupported(target, mode));
         }
-        if let Some(block) = cfg.ids().find(|&id| cfg[id].labels().len() > 1 + MAX_SWITCH_TARGETS) {
+        if let Some(block) = find(|block| block.labels().len() > 1 + MAX_SWITCH_TARGETS) {
             return Err(EmitError::SwitchTooLong(block));
         }
-        let discarding = find(|end| matches!(end, Terminator::Exit(Exit::Kill | Exit::Terminate)));
-        let (capability, memory_model, execution_model) = match (mode, discarding) {
-            (Mode::Kernel, Some(block)) => return Err(EmitError::FragmentExit(block)),
-            (Mode::Kernel, None) => (Capability::Kernel, MemoryModel::OpenCL, ExecutionModel::Kernel),
-            (_, Some(_)) => (Capability::Shader, MemoryModel::GLSL450, ExecutionModel::Fragment),
-            (_, None) => (Capability::Shader, MemoryModel::GLSL450, ExecutionModel::GLCompute),
+        if let Some(block) = find(|block| is_discard(&block.terminator)).filter(|_| mode == Mode::Kernel) {
+            return Err(EmitError::FragmentExit(block));
+        }
+        let (capability, memory_model, execution_model) = match (mode, stage) {
+            (Mode::Kernel, _) => (Capability::Kernel, MemoryModel::OpenCL, ExecutionModel::Kernel),
+            (_, Stage::Fragment) => (Capability::Shader, MemoryModel::GLSL450, ExecutionModel::Fragment),
+            (_, Stage::Compute(_)) => (Capability::Shader, MemoryModel::GLSL450, ExecutionModel::GLCompute),
         };
 
         let mut builder = Builder::new();
@@ -76,53 +105,78 @@ impl ModuleFrame {
         } else {
             builder.memory_model(AddressingModel::Logical, memory_model);
         }
-        match execution_model {
-            ExecutionModel::Fragment => builder.execution_mode(main, ExecutionMode::OriginUpperLeft, []),
-            ExecutionModel::GLCompute => builder.execution_mode(main, ExecutionMode::LocalSize, [workgroup_size, 1, 1]),
-            _ => {}
+        builder.entry_point(execution_model, main, "main", []);
+        match stage {
+            _ if mode == Mode::Kernel => {}
+            Stage::Fragment => builder.execution_mode(main, ExecutionMode::OriginUpperLeft, []),
+            Stage::Compute(size) => builder.execution_mode(main, ExecutionMode::LocalSize, size),
         }
         if mode == Mode::MaximalReconvergence {
             builder.execution_mode(main, ExecutionMode::MaximallyReconvergesKHR, []);
             builder.extension("SPV_KHR_maximal_reconvergence");
         }
-        if target.version().minor < 6 && find(|end| *end == Terminator::Exit(Exit::Terminate)).is_some() {
+        if target.version().minor < 6 && find(|block| block.terminator == Terminator::Exit(Exit::Terminate)).is_some() {
             builder.extension("SPV_KHR_terminate_invocation");
         }
         let void = builder.type_void();
-        let signature = builder.type_function(void, []);
-        Ok(ModuleFrame { builder, main, void, signature, execution_model })
+        builder.type_function(void, []);
+        Ok(ModuleFrame { builder, main, block_count: cfgs.iter().map(|cfg| cfg.block_count()).sum() })
     }
 
-    /// Declares the entry point, and begins its function. Ids from here on come after the labels of `cfg`.
-    pub fn begin_main(mut self, cfg: &Cfg, interface: &[Word]) -> Builder {
-        self.builder.entry_point(self.execution_model, self.main, "main", interface);
+    /// A builder whose ids come after the labels of all blocks.
+    pub fn into_builder(self) -> Builder {
         let mut module = self.builder.module();
         let header = module.header.as_mut().expect("the builder has made one");
         assert!(header.bound <= FIRST_LABEL_ID, "the declarations have run into the labels");
-        header.bound = FIRST_LABEL_ID + cfg.block_count() as Word;
-        let mut builder = Builder::new_from_module(module);
-        builder.begin_function(self.void, Some(self.main), FunctionControl::NONE, self.signature).expect(IN_ORDER);
-        builder
+        header.bound = FIRST_LABEL_ID + self.block_count as Word;
+        Builder::new_from_module(module)
     }
 }
 
-/// Adds a block's merge instruction and terminator. `steering` is the condition or the selector, if it needs one.
-pub fn end_block(
-    builder: &mut Builder,
-    block: &Block,
-    steering: Option<Word>,
-    literals: impl Iterator<Item = u32>,
-) -> Result<(), dr::Error> {
-    match block.merge {
-        Merge::None => {}
-        Merge::Selection { merge } => builder.selection_merge(label(merge), SelectionControl::NONE)?,
-        Merge::Loop { merge, continue_target } => {
-            builder.loop_merge(label(merge), label(continue_target), LoopControl::NONE, [])?;
+/// The operands of a block's last instructions that its CFG does not give.
+pub struct Ending {
+    /// What is added to the number of each block that it names.
+    pub first_site: u32,
+    /// The condition or the selector, if it needs one.
+    pub steering: Option<Word>,
+    pub literals: Vec<Operand>,
+    pub selection_control: SelectionControl,
+    pub loop_control: LoopControl,
+    /// What a return gives, if anything.
+    pub returned: Option<Word>,
+}
+
+impl Ending {
+    /// For a block of the only function, with no controls, and with literals from 0.
+    pub fn plain(block: &Block, steering: Option<Word>) -> Ending {
+        let literal_count = if block.ends_in_switch() { block.labels().len() as u32 - 1 } else { 0 };
+        Ending {
+            first_site: 0,
+            steering,
+            literals: (0..literal_count).map(Operand::LiteralBit32).collect(),
+            selection_control: SelectionControl::NONE,
+            loop_control: LoopControl::NONE,
+            returned: None,
         }
     }
-    let steering = || steering.expect("a block with a choice is steered");
+}
+
+/// Adds a block's merge instruction and terminator.
+pub fn end_block(builder: &mut Builder, block: &Block, ending: Ending) -> Result<(), dr::Error> {
+    let label = |block: BlockId| label(BlockId(ending.first_site + block.0));
+    match block.merge {
+        Merge::None => {}
+        Merge::Selection { merge } => builder.selection_merge(label(merge), ending.selection_control)?,
+        Merge::Loop { merge, continue_target } => {
+            builder.loop_merge(label(merge), label(continue_target), ending.loop_control, [])?;
+        }
+    }
+    let steering = || ending.steering.expect("a block with a choice is steered");
     match &block.terminator {
-        Terminator::Exit(Exit::Return) => builder.ret(),
+        Terminator::Exit(Exit::Return) => match ending.returned {
+            Some(value) => builder.ret_value(value),
+            None => builder.ret(),
+        },
         Terminator::Exit(Exit::Kill) => builder.kill(),
         Terminator::Exit(Exit::Terminate) => builder.terminate_invocation(),
         Terminator::Exit(Exit::Unreachable) => builder.unreachable(),
@@ -131,8 +185,15 @@ pub fn end_block(
             builder.branch_conditional(steering(), label(*on_true), label(*on_false), [])
         }
         Terminator::Switch(labels) => {
-            let targets = literals.map(Operand::LiteralBit32).zip(labels[1..].iter().copied().map(label));
+            let targets = ending.literals.into_iter().zip(labels[1..].iter().copied().map(label));
             builder.switch(steering(), label(labels[0]), targets)
         }
     }
+}
+
+/// Begins a function that takes and returns nothing.
+pub fn begin_main(builder: &mut Builder, main: Word) {
+    let void = builder.type_void();
+    let signature = builder.type_function(void, []);
+    builder.begin_function(void, Some(main), FunctionControl::NONE, signature).expect(IN_ORDER);
 }

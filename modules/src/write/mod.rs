@@ -1,10 +1,14 @@
 //! Modules and scripts around a CFG.
 
 mod amber;
+pub(crate) mod code;
 pub(crate) mod frame;
 mod needs;
 mod skeleton;
+mod vertex;
 
+pub use amber::AmberNeeds;
 pub use frame::{EmitError, FIRST_LABEL_ID, bytes_of};
-pub use needs::VulkanNeeds;
+pub use needs::{Need, VulkanNeeds, is_fragment};
 pub use skeleton::Skeleton;
+pub use vertex::vertex_shader;

@@ -4,14 +4,18 @@ use rspirv::binary::{Assemble, Disassemble};
 use rspirv::dr;
 use spirv_bmc_model::{Block, Cfg, Mode, Setting, Target, Terminator};
 
-use super::frame::{EmitError, IN_ORDER, ModuleFrame, bytes_of, end_block, label};
+use super::frame::{
+    EmitError, Ending, IN_ORDER, ModuleFrame, Stage, begin_main, bytes_of, end_block, is_discard, label,
+};
 
 /// A module with one function, which is valid in all but its control flow.
 pub struct Skeleton(dr::Module);
 
 impl Skeleton {
     pub fn new(cfg: &Cfg, target: Target, mode: Mode) -> Result<Skeleton, EmitError> {
-        let mut frame = ModuleFrame::new(cfg, Setting { target, mode }, 1)?;
+        let has_discard = cfg.blocks().iter().any(|block| is_discard(&block.terminator));
+        let stage = if has_discard { Stage::Fragment } else { Stage::Compute([1; 3]) };
+        let mut frame = ModuleFrame::new(&[cfg], Setting { target, mode }, stage)?;
         let has_condition = cfg.blocks().iter().any(|block| matches!(block.terminator, Terminator::Conditional(_)));
         let condition = has_condition.then(|| {
             let boolean = frame.builder.type_bool();
@@ -22,11 +26,13 @@ impl Skeleton {
             frame.builder.constant_bit32(uint, 0)
         });
 
-        let mut builder = frame.begin_main(cfg, &[]);
+        let main = frame.main;
+        let mut builder = frame.into_builder();
+        begin_main(&mut builder, main);
         for (id, block) in cfg.iter() {
             let steering = if block.ends_in_switch() { selector } else { condition };
             builder.begin_block(Some(label(id))).expect(IN_ORDER);
-            end_block(&mut builder, block, steering, 0..).expect(IN_ORDER);
+            end_block(&mut builder, block, Ending::plain(block, steering)).expect(IN_ORDER);
         }
         builder.end_function().expect(IN_ORDER);
         Ok(Skeleton(builder.module()))

@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 use spirv_bmc_model::{Block, BlockId, ConstructKind, Region, Terminator, Violation};
-use spirv_bmc_modules::Subject;
+use spirv_bmc_modules::{Subject, Tangles};
+
+/// A block in a loop has a tangle for each iteration, and a box has room for this many.
+const SHOWN_TANGLES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TooLargeToDraw {
@@ -98,6 +101,26 @@ impl Drawing {
         };
         regions().iter().for_each(|region| drawing.add_frame(region, subject));
         Ok(drawing)
+    }
+
+    /// Shows under the name of each block which invocations execute it together, one tangle after another.
+    pub fn with_tangles(mut self, tangles: &Tangles) -> Drawing {
+        let by_block = tangles.by_block();
+        for (block, node) in (0..).map(BlockId).zip(&mut self.nodes) {
+            let own = by_block.get(&block).map_or(&[][..], Vec::as_slice);
+            let more = if own.len() > SHOWN_TANGLES {
+                format!(" and {} more", own.len() - SHOWN_TANGLES)
+            } else {
+                String::new()
+            };
+            node.name = format!("{}: {}", node.name, node.detail);
+            node.detail = own.iter().take(SHOWN_TANGLES).join(" ") + &more;
+        }
+        self.caption.push(format!(
+            "the tangles of invocations 0 to {}, where a switch keeps together all that it may",
+            tangles.group - 1
+        ));
+        self
     }
 
     fn add_frame(&mut self, Region { kind, owner, blocks }: &Region, subject: &Subject) {

@@ -1,7 +1,7 @@
 //! What a run has tried, as tables and as one sentence.
 
 use itertools::Itertools;
-use spirv_bmc_harness::{Activity, CaseClass, Coverage, Review, Survey, TrialCount, TrialResult};
+use spirv_bmc_harness::{Activity, CaseClass, Coverage, Review, Survey, TrialCount, TrialResult, TrialSubject};
 use spirv_bmc_search::Shard;
 
 use crate::words::{self, counted, only_if, tool_name};
@@ -35,18 +35,26 @@ fn table_of_trials(rows: &[TrialCount]) -> Table {
     let row = |TrialCount { tool, result, count, .. }: &TrialCount| {
         let result = match result {
             TrialResult::Passed => "passed".into(),
+            TrialResult::Compiled if rows[0].subject == TrialSubject::Modules => "compiled, and not run".into(),
             TrialResult::Compiled => "compiled, with nothing to run".into(),
             TrialResult::Failed => "failed".into(),
             TrialResult::Flaky => "flaky".into(),
             TrialResult::Unsupported(what) => format!("unsupported ({what})"),
+            TrialResult::Lacking(what) => format!("skipped, as it lacks {what}"),
+            TrialResult::NotMade(why) => format!("skipped, as {why}"),
             TrialResult::Rejected => "skipped, as the validator rejects them".into(),
             TrialResult::Damaged => "skipped, as they do not give their stored output".into(),
             TrialResult::NotStarted(why) => format!("skipped, as the tool did not start ({why})"),
         };
         vec![format!("{}: {result}", tool_name(tool)), count.to_string()]
     };
+    let subject = match rows[0].subject {
+        TrialSubject::Programs => "Programs",
+        TrialSubject::ContestedPrograms => "Programs that the rules allow and the validator rejects",
+        TrialSubject::Modules => "The given modules themselves",
+    };
     Table {
-        headings: vec![format!("Programs, {}", rows[0].setting), String::new()],
+        headings: vec![format!("{subject}, {}", rows[0].setting), String::new()],
         rows: rows.iter().map(row).collect(),
     }
 }
@@ -55,7 +63,9 @@ fn table_of_trials(rows: &[TrialCount]) -> Table {
 pub(super) fn tables(survey: &Survey) -> Vec<Table> {
     let cfgs = survey.coverage.iter().filter(|row| row.group.class != CaseClass::Programs).collect_vec();
     let of_cfgs = cfgs.chunk_by(|a, b| a.group.setting == b.group.setting).map(table_of_cfgs);
-    of_cfgs.chain(survey.trials.chunk_by(|a, b| a.setting == b.setting).map(table_of_trials)).collect()
+    of_cfgs
+        .chain(survey.trials.chunk_by(|a, b| (a.setting, a.subject) == (b.setting, b.subject)).map(table_of_trials))
+        .collect()
 }
 
 /// What goes below the tables.

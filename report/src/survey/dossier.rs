@@ -5,7 +5,8 @@ use spirv_bmc_harness::{Finding, Query, ReviewedFinding, Witness};
 use spirv_bmc_model::Target;
 use spirv_bmc_modules::{FIRST_LABEL_ID, Specimen, SpecimenKind};
 
-use super::findings::{facts, headline, reproduction};
+use super::findings::{MODULE_FILE, facts, headline, reproduction};
+use crate::words::only_if;
 
 /// How many words of a finding's detail go into its name.
 const NAME_WORDS: usize = 5;
@@ -24,9 +25,10 @@ impl<'a> Dossier<'a> {
     pub const WITNESS_FILE: &'static str = "witness.cfg";
 
     pub fn new(number: usize, reviewed: &'a ReviewedFinding, query: &Query, svg: Option<String>) -> Self {
-        let Finding { cause, .. } = reviewed.finding;
-        let words =
-            cause.detail.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).take(NAME_WORDS);
+        let Finding { cause, witness, .. } = reviewed.finding;
+        let pass = witness.passes.last().map_or("", String::as_str);
+        let text = format!("{pass} {}", cause.detail);
+        let words = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).take(NAME_WORDS);
         let name = [&*format!("{number:02}"), cause.outcome.name()].into_iter().chain(words).join("-").to_lowercase();
         Dossier { reviewed, name, command: reproduction(reviewed.finding, query), svg }
     }
@@ -34,18 +36,24 @@ impl<'a> Dossier<'a> {
     /// Each file's name and contents.
     pub fn files(&self) -> Vec<(&'static str, Vec<u8>)> {
         let Specimen { assembly, binary, run, .. } = &self.reviewed.specimen;
+        let kind = &self.reviewed.finding.witness.kind;
+        let is_given = matches!(kind, SpecimenKind::Given { .. });
         let mut files = vec![
             (Dossier::WITNESS_FILE, format!("{}\n", self.reviewed.finding.witness.cfg).into()),
             ("module.spvasm", assembly.clone().into()),
-            ("module.spv", binary.clone()),
+            (MODULE_FILE, binary.clone()),
             ("report.md", self.markdown().into()),
-            ("reproduce.sh", format!("#!/bin/sh\n{}\n", self.command).into()),
+            (
+                "reproduce.sh",
+                format!("#!/bin/sh\n{}{}\n", only_if(is_given, "cd \"$(dirname \"$0\")\"\n"), self.command).into(),
+            ),
         ];
         files.extend(self.svg.clone().map(|svg| ("cfg.svg", svg.into())));
         match run {
             Some(run) => {
                 files.extend([("test.amber", run.amber.clone().into()), ("trace.txt", run.trace.clone().into())])
             }
+            None if is_given => {}
             None => files.push(("test.cpp", self.unit_test().into())),
         }
         files
@@ -58,8 +66,11 @@ impl<'a> Dossier<'a> {
         let Witness { broken, setting, kind, .. } = &self.reviewed.finding.witness;
         let facts = facts(self.reviewed).into_iter().map(|(label, text)| format!("{label}: {text}")).join("\n");
         let (title, expectation) = match (kind, broken.is_empty()) {
+            (SpecimenKind::Given { .. }, _) => {
+                ("A valid module is mishandled", "It should be accepted, and keep its behaviour.".into())
+            }
             (SpecimenKind::Program { .. }, _) => (
-                "A valid compute shader is mishandled",
+                "A valid shader is mishandled",
                 "It should be accepted, and keep its behaviour. `test.amber` has its input and expected output.".into(),
             ),
             (SpecimenKind::Skeleton, true) => (

@@ -8,8 +8,12 @@ use spirv_bmc_modules::SpecimenKind;
 
 use crate::words::{counted, only_if, tool_name, verb};
 
+/// The binary of a witness, in the folder of its finding.
+pub(super) const MODULE_FILE: &str = "module.spv";
+
 pub(super) fn headline(Finding { cause, count, witness, .. }: &Finding) -> String {
-    let cases = match (witness.kind, cause.outcome) {
+    let cases = match (&witness.kind, cause.outcome) {
+        (SpecimenKind::Given { .. }, _) => counted(*count, "given module"),
         (SpecimenKind::Program { .. }, _) => counted(*count, "program"),
         (_, Outcome::Accept) => format!("{} breaking {}", counted(*count, "CFG"), cause.detail),
         (_, Outcome::Reject) if witness.broken.is_empty() => counted(*count, "valid CFG"),
@@ -19,9 +23,10 @@ pub(super) fn headline(Finding { cause, count, witness, .. }: &Finding) -> Strin
 }
 
 pub(super) fn triage(Finding { cause: Cause { blame, is_unlike_model, .. }, witness, .. }: &Finding) -> String {
-    let blame = match (blame, witness.kind) {
+    let blame = match (blame, &witness.kind) {
         (Blame::Emitter, _) => "a fault of spirv-bmc's emitter: the objection is not to control flow".to_string(),
         (Blame::Tool, SpecimenKind::Skeleton) => "a fault of the validator: no plausible reading agrees with it".into(),
+        (Blame::Tool, SpecimenKind::Given { .. }) => "a fault of the tool: the validator accepts the module".into(),
         (Blame::Tool, _) => "a fault of the tool: the program is valid under every plausible reading".into(),
         (Blame::Reading(reading), SpecimenKind::Skeleton) => {
             format!("a matter of reading: the validator is right under {reading}")
@@ -48,18 +53,27 @@ fn increase(Increase { group, before, now }: &Increase) -> String {
 
 /// What there is to say besides the headline, with a label for each line.
 pub(super) fn facts(ReviewedFinding { finding, novelty, specimen }: &ReviewedFinding) -> Vec<(&'static str, String)> {
-    let Witness { cfg, kind, broken, message, others, setting, .. } = &finding.witness;
+    let Witness { cfg, kind, broken, message, others, setting, passes, .. } = &finding.witness;
     let variant = match kind {
         SpecimenKind::Program { variant, seed } => format!("{variant}, seed {seed}"),
-        SpecimenKind::Skeleton => String::new(),
+        SpecimenKind::Skeleton | SpecimenKind::Given { .. } => String::new(),
     };
+    let (label, shown) = if let SpecimenKind::Given { file, .. } = kind {
+        ("module", file.clone())
+    } else {
+        ("smallest", cfg.notation())
+    };
+    let origin = finding.cause.origin.clone().unwrap_or_default();
     let others = others.iter().map(|(other, outcome)| format!("{} {} it", tool_name(other), verb(*outcome)));
     let other_settings = finding.settings.iter().filter(|other| *other != setting);
     let facts = [
-        ("smallest", cfg.notation()),
+        (label, shown),
         ("variant", variant),
+        ("callees", specimen.callees.iter().join(";  ")),
         ("laid out", only_if(specimen.cfg != *cfg, format!("{}  (as in the module and the message)", specimen.cfg))),
         ("breaks", only_if(*broken != [&*finding.cause.detail], broken.join(", "))),
+        (if passes.is_empty() { "frames" } else { "pass" }, origin),
+        ("after", passes.iter().dropping_back(1).join(" ")),
         ("it says", message.clone()),
         ("triage", triage(finding)),
         ("others", others.into_iter().join("; ")),
@@ -98,7 +112,9 @@ pub fn reproduction(Finding { cause, witness, .. }: &Finding, query: &Query) -> 
         ToolId::Validator { path, .. } => options.extend(path.clone().map(|path| ("--validator", path))),
         ToolId::Tool { command, .. } => options.push(("--tool", command.clone())),
     }
+    let mut start = format!("echo '{}' | spirv-bmc {} -", witness.cfg, query.command);
     match witness.kind {
+        SpecimenKind::Given { .. } => start = format!("spirv-bmc {} {MODULE_FILE}", query.command),
         SpecimenKind::Skeleton => options.push(("--mutants", "0".into())),
         SpecimenKind::Program { variant, seed } => {
             options.extend([("--variant", variant.to_string()), ("--seed", seed.to_string())])
@@ -117,5 +133,5 @@ pub fn reproduction(Finding { cause, witness, .. }: &Finding, query: &Query) -> 
     }
     let words = options.iter().flat_map(|(name, value)| [*name, value]);
     let options = shlex::Quoter::new().allow_nul(true).join(words).expect("any text can be quoted");
-    format!("echo '{}' | spirv-bmc {} - {options}", witness.cfg, query.command)
+    format!("{start} {options}")
 }

@@ -20,11 +20,38 @@ pub struct Feature {
     pub is_withdrawn: bool,
 }
 
+/// A kind of block in which a suite should have each ingredient of programs.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub name: String,
+    /// Pairs each such block with itself.
+    pub blocks: TermId,
+}
+
+impl Place {
+    /// Those of a module that is, or opens, `features.als`.
+    pub fn all_in(book: &mut Rulebook, theory: &Theory) -> Result<Vec<Place>, SourceError> {
+        let tagged_places = book.tagged(theory, "@place")?;
+        let place = |tagged: Tagged| {
+            let blocks = book
+                .block_relation(theory, &tagged.name)
+                .ok_or_else(|| tagged.error("a place must be a relation from blocks to blocks"))?;
+            Ok(Place { name: tagged.name.trim_start_matches("place_").into(), blocks })
+        };
+        tagged_places.into_iter().map(place).collect()
+    }
+}
+
 impl Feature {
+    /// The shipped `features.als`.
+    pub fn shipped_theory(book: &mut Rulebook) -> Theory {
+        book.open(Source::new("suite.als", "open features"), &|_| None).expect("`features` is well formed")
+    }
+
     /// Those of the shipped `features.als`.
     pub fn shipped(book: &mut Rulebook) -> Vec<Feature> {
-        let theory = book.open(Source::new("suite.als", "open features"), &|_| None);
-        theory.and_then(|theory| Feature::all_in(book, &theory)).expect("`features` is well formed")
+        let theory = Feature::shipped_theory(book);
+        Feature::all_in(book, &theory).expect("`features` is well formed")
     }
 
     /// Those of a module that is, or opens, `features.als`: the tagged forms, then each exit from each nesting.

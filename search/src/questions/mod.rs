@@ -15,4 +15,4 @@ pub use combinations::{Combination, CombinationPlan};
 pub use compare::{Comparison, Difference, Side};
 pub use cover::Goals;
 pub use examples::Examples;
-pub use features::Feature;
+pub use features::{Feature, Place};

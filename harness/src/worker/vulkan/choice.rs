@@ -1,4 +1,4 @@
-//! Finds a device that has what the programs need, and opens it.
+//! Finds a device that has what the programs need.
 
 use std::error::Error;
 use std::ffi::{CStr, CString};
@@ -21,8 +21,10 @@ pub struct PhysicalDevice {
     /// With the driver's version.
     pub name: String,
     pub compute_family: Option<u32>,
-    version: u32,
-    extensions: Vec<CString>,
+    /// Whether that family can draw too.
+    pub can_draw: bool,
+    pub version: u32,
+    pub extensions: Vec<CString>,
 }
 
 fn names(extensions: &[vk::ExtensionProperties]) -> Vec<CString> {
@@ -77,41 +79,28 @@ impl Vulkan {
             }
             let name_parts = [properties.device_name_as_c_str(), driver.driver_info_as_c_str()];
             let families = self.instance.get_physical_device_queue_family_properties(handle);
-            let compute_family =
-                families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+            let family_with = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
+            let drawing_family = family_with(vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS);
+            let compute_family = drawing_family.or(family_with(vk::QueueFlags::COMPUTE));
             Ok(PhysicalDevice {
                 handle,
                 name: name_parts.map(|part| part.unwrap_or_default().to_string_lossy()).join(" ").trim().into(),
                 compute_family: compute_family.map(|family| family as u32),
+                can_draw: drawing_family.is_some(),
                 version,
                 extensions: names(&self.instance.enumerate_device_extension_properties(handle)?),
             })
         }
     }
-
-    /// Opens a device with one queue of this family, and with the extensions and features that are needed.
-    pub fn open(&self, device: &PhysicalDevice, family: u32, needs: &VulkanNeeds) -> VkResult<ash::Device> {
-        // A device that is only a subset of Vulkan must be opened as one.
-        let is_wanted = |name: &&CString| {
-            ***name == *khr::portability_subset::NAME || needs.extensions.contains(&&*name.to_string_lossy())
-        };
-        let extensions = device.extensions.iter().filter(is_wanted).map(|name| name.as_ptr()).collect_vec();
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
-        let mut info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
-        let mut feature =
-            vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default().shader_maximal_reconvergence(true);
-        if needs.maximal_reconvergence {
-            info = info.push_next(&mut feature);
-        }
-        // SAFETY: the device has these extensions and this family, and what the info points at outlives the call.
-        unsafe { self.instance.create_device(device.handle, &info, None) }
-    }
 }
 
 impl PhysicalDevice {
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.iter().any(|own| own.to_bytes() == name.as_bytes())
+    }
+
     /// Why it will not do, if it will not.
     fn shortfall(&self, wanted: &str, needs: &VulkanNeeds) -> Option<String> {
-        let has = |name: &str| self.extensions.iter().any(|own| own.to_bytes() == name.as_bytes());
         if !self.name.to_lowercase().contains(&wanted.to_lowercase()) {
             Some("has another name".into())
         } else if self.version < vk::make_api_version(0, 1, needs.minor, 0) {
@@ -119,7 +108,7 @@ impl PhysicalDevice {
         } else if self.compute_family.is_none() {
             Some("has no compute queue".into())
         } else {
-            needs.extensions.iter().find(|name| !has(name)).map(|name| format!("lacks {name}"))
+            needs.extensions.iter().find(|name| !self.has_extension(name)).map(|name| format!("lacks {name}"))
         }
     }
 }
@@ -134,6 +123,7 @@ mod tests {
             handle: vk::PhysicalDevice::null(),
             name: "Some GPU".into(),
             compute_family: Some(0),
+            can_draw: true,
             version: vk::API_VERSION_1_1,
             extensions: Vec::new(),
         };

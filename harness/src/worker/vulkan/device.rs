@@ -3,9 +3,11 @@
 use ash::prelude::VkResult;
 use ash::vk;
 use spirv_bmc_model::Setting;
-use spirv_bmc_modules::{Dispatch, INPUT_BINDING, OUTPUT_BINDING, VulkanNeeds};
+use spirv_bmc_modules::{Buffers, Dispatch, INPUT_BINDING, Need, OUTPUT_BINDING, PIXEL_ROWS, VulkanNeeds, is_fragment};
 
 use super::choice::{OpenError, Vulkan};
+use super::features::Offers;
+use super::graphics::Canvas;
 
 const BINDINGS: [u32; 2] = [INPUT_BINDING, OUTPUT_BINDING];
 
@@ -14,6 +16,9 @@ pub struct Device {
     /// With the driver's version.
     pub name: String,
     device: ash::Device,
+    offers: Offers,
+    /// `None` if it cannot run fragment programs.
+    canvas: Option<Canvas>,
     queue: vk::Queue,
     memory_types: vk::PhysicalDeviceMemoryProperties,
     layout: vk::PipelineLayout,
@@ -35,12 +40,14 @@ impl Device {
         let vulkan = Vulkan::load()?;
         let physical = vulkan.choose(wanted, &needs)?;
         let family = physical.compute_family.expect("it was chosen for having one");
-        let device = vulkan.open(&physical, family, &needs)?;
+        let (device, offers) = vulkan.open(&physical, family, &needs)?;
+        let canvas = offers.needs.contains(Need::FragmentStores).then(|| Canvas::new(&device)).transpose()?;
         // SAFETY: each call follows the Vulkan specification, and what a create info points at outlives the call.
         unsafe {
             let storage = vk::DescriptorType::STORAGE_BUFFER;
             let binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(storage).descriptor_count(1);
-            let bindings = BINDINGS.map(|number| binding.binding(number).stage_flags(vk::ShaderStageFlags::COMPUTE));
+            let stages = vk::ShaderStageFlags::COMPUTE | vk::ShaderStageFlags::FRAGMENT;
+            let bindings = BINDINGS.map(|number| binding.binding(number).stage_flags(stages));
             let sets = [device.create_descriptor_set_layout(
                 &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
                 None,
@@ -57,6 +64,8 @@ impl Device {
                 vk::CommandBufferAllocateInfo::default().command_pool(command_pool).command_buffer_count(1);
             Ok(Device {
                 name: physical.name,
+                offers,
+                canvas,
                 queue: device.get_device_queue(family, 0),
                 memory_types: vulkan.instance.get_physical_device_memory_properties(physical.handle),
                 layout: device
@@ -71,65 +80,89 @@ impl Device {
         }
     }
 
-    /// Compiles a valid module. With a dispatch, also runs it, and gives its output. After an error the
+    /// Something that the module needs, and that the device has not been opened with.
+    pub fn lacks(&self, words: &[u32]) -> Option<String> {
+        let needs = match Need::all_of(words) {
+            Ok(needs) => needs,
+            Err(unknown) => return Some(unknown),
+        };
+        let lacks_stage = needs.contains(Need::Ballots) && !self.offers.ballot_stages.contains(stage_of(words));
+        let lacking = (needs - self.offers.needs).iter().next().map(|need| need.to_string());
+        lacking.or(lacks_stage.then(|| "ballots in this stage".into()))
+    }
+
+    /// Compiles a valid module of which it lacks nothing. With a dispatch, also runs it. After an error the
     /// process is of no further use.
-    pub fn run(&self, words: &[u32], dispatch: Option<&Dispatch>) -> VkResult<Vec<u32>> {
+    pub fn run(&self, words: &[u32], dispatch: Option<&Dispatch>) -> VkResult<Buffers> {
+        let device = &self.device;
         // SAFETY: as in `open`; and the queue is idle again before anything is destroyed.
         unsafe {
-            let module = self.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)?;
-            let stage = vk::PipelineShaderStageCreateInfo::default()
-                .stage(vk::ShaderStageFlags::COMPUTE)
-                .module(module)
-                .name(c"main");
-            let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout)];
-            let pipeline = self
-                .device
-                .create_compute_pipelines(vk::PipelineCache::null(), &info, None)
-                .map_err(|(_, error)| error)?[0];
-            let output = dispatch.map_or(Ok(Vec::new()), |dispatch| self.dispatch(pipeline, dispatch))?;
-            self.device.destroy_pipeline(pipeline, None);
-            self.device.destroy_shader_module(module, None);
-            Ok(output)
+            let module = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)?;
+            let stage =
+                vk::PipelineShaderStageCreateInfo::default().stage(stage_of(words)).module(module).name(c"main");
+            let pipeline = match self.canvas.as_ref().filter(|_| is_fragment(words)) {
+                Some(canvas) => canvas.pipeline(
+                    device,
+                    self.layout,
+                    stage,
+                    dispatch.and_then(Dispatch::pixel_columns).unwrap_or(PIXEL_ROWS),
+                )?,
+                None => {
+                    let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout)];
+                    device
+                        .create_compute_pipelines(vk::PipelineCache::null(), &info, None)
+                        .map_err(|(_, error)| error)?[0]
+                }
+            };
+            let buffers = dispatch.map_or(Ok(Buffers::default()), |dispatch| self.dispatch(pipeline, dispatch))?;
+            device.destroy_pipeline(pipeline, None);
+            device.destroy_shader_module(module, None);
+            Ok(buffers)
         }
     }
 
-    fn dispatch(&self, pipeline: vk::Pipeline, Dispatch { workgroups, input, .. }: &Dispatch) -> VkResult<Vec<u32>> {
-        let device = &self.device;
-        let commands = self.commands;
-        let input_buffer = self.bound_buffer(INPUT_BINDING, input)?;
-        let output_buffer = self.bound_buffer(OUTPUT_BINDING, &vec![0; input.len()])?;
-        // SAFETY: as in `run`; and the output's mapping has as many words as the input.
+    fn dispatch(&self, pipeline: vk::Pipeline, dispatch: &Dispatch) -> VkResult<Buffers> {
+        let Device { device, commands, .. } = self;
+        let word_count = dispatch.input.len();
+        let buffers = [
+            self.bound_buffer(INPUT_BINDING, &dispatch.input)?,
+            self.bound_buffer(OUTPUT_BINDING, &vec![0; word_count])?,
+        ];
+        let drawing = self.canvas.as_ref().zip(dispatch.pixel_columns());
+        let (point, shader) = match drawing {
+            Some(_) => (vk::PipelineBindPoint::GRAPHICS, vk::PipelineStageFlags::FRAGMENT_SHADER),
+            None => (vk::PipelineBindPoint::COMPUTE, vk::PipelineStageFlags::COMPUTE_SHADER),
+        };
+        // SAFETY: as in `run`; and each mapping has as many words as the input.
         unsafe {
-            device.begin_command_buffer(commands, &vk::CommandBufferBeginInfo::default())?;
-            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
-            device.cmd_bind_descriptor_sets(
-                commands,
-                vk::PipelineBindPoint::COMPUTE,
-                self.layout,
-                0,
-                &[self.descriptors],
-                &[],
-            );
-            device.cmd_dispatch(commands, *workgroups, 1, 1);
+            device.begin_command_buffer(*commands, &vk::CommandBufferBeginInfo::default())?;
+            device.cmd_bind_pipeline(*commands, point, pipeline);
+            device.cmd_bind_descriptor_sets(*commands, point, self.layout, 0, &[self.descriptors], &[]);
+            let framebuffer = drawing.map(|(canvas, columns)| canvas.draw(device, *commands, columns)).transpose()?;
+            if framebuffer.is_none() {
+                let [width, height, depth] = dispatch.workgroup_grid();
+                device.cmd_dispatch(*commands, width, height, depth);
+            }
             let barrier = [vk::MemoryBarrier::default()
                 .src_access_mask(vk::AccessFlags::SHADER_WRITE)
                 .dst_access_mask(vk::AccessFlags::HOST_READ)];
-            let shader = vk::PipelineStageFlags::COMPUTE_SHADER;
             let host = vk::PipelineStageFlags::HOST;
-            device.cmd_pipeline_barrier(commands, shader, host, vk::DependencyFlags::empty(), &barrier, &[], &[]);
-            device.end_command_buffer(commands)?;
+            device.cmd_pipeline_barrier(*commands, shader, host, vk::DependencyFlags::empty(), &barrier, &[], &[]);
+            device.end_command_buffer(*commands)?;
             device.queue_submit(
                 self.queue,
-                &[vk::SubmitInfo::default().command_buffers(&[commands])],
+                &[vk::SubmitInfo::default().command_buffers(&[*commands])],
                 vk::Fence::null(),
             )?;
             device.queue_wait_idle(self.queue)?;
-            let output = std::slice::from_raw_parts(output_buffer.words, input.len()).to_vec();
-            for MappedBuffer { buffer, memory, .. } in [input_buffer, output_buffer] {
+            device.destroy_framebuffer(framebuffer.unwrap_or_default(), None);
+            let [input, output] = buffers.map(|MappedBuffer { buffer, memory, words }| {
+                let contents = std::slice::from_raw_parts(words, word_count).to_vec();
                 device.destroy_buffer(buffer, None);
                 device.free_memory(memory, None);
-            }
-            Ok(output)
+                contents
+            });
+            Ok(Buffers { input, output })
         }
     }
 
@@ -167,4 +200,8 @@ impl Device {
             Ok(MappedBuffer { buffer, memory, words: mapped })
         }
     }
+}
+
+fn stage_of(words: &[u32]) -> vk::ShaderStageFlags {
+    if is_fragment(words) { vk::ShaderStageFlags::FRAGMENT } else { vk::ShaderStageFlags::COMPUTE }
 }

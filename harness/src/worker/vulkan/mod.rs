@@ -3,5 +3,7 @@
 
 mod choice;
 mod device;
+mod features;
+mod graphics;
 
 pub use device::Device;

@@ -1,0 +1,122 @@
+//! Each ingredient of programs, from the recipe to the finding.
+#![cfg(unix)]
+
+mod common;
+
+use common::Folder;
+use itertools::Itertools;
+use spirv_bmc_model::{Env, Mode};
+use spirv_bmc_modules::{Cases, Ingredient, Oracle, Recipe, Variant, interpret};
+use spirv_bmc_search::{Scope, Search};
+
+/// A loop around a switch, then a selection that leads into an endless loop.
+const CFG: &str = "br 1 | loop(7,6) cond 2 7 | sel(5) switch 3 4 | br 5 | br 5 | br 6 | br 1 | sel(10) cond 8 10 | loop(9,8) br 8 | ret | ret";
+
+#[test]
+fn a_wrong_tool_is_caught_for_each_ingredient_and_the_finding_has_that_alone() {
+    let folder = Folder::with_wrong_compiler();
+    folder.write("a.cfg", CFG);
+    let faults = [
+        ("calls", "result"),
+        ("twin", "result"),
+        ("counted", "bound"),
+        ("bounded", "bound"),
+        ("hints", "unroll"),
+        ("carried", "phi"),
+        ("distant", "null"),
+        ("aggregate", "null"),
+        ("private", "private"),
+        ("quiet", "empty"),
+        ("int8", "narrow"),
+        ("int16", "narrow"),
+        ("int64", "narrow"),
+        ("specialized", "specialize"),
+        ("endless", "fold"),
+        ("lines", "line"),
+        ("fragment", "transpose"),
+        ("fragment-kill", "discard"),
+        ("fragment-terminate", "discard"),
+        ("fragment-demote", "demote"),
+        ("grid", "flat"),
+        ("barriers", "barrier"),
+    ];
+    for (variant, fault) in faults {
+        let test = format!(
+            "spirv-bmc test a.cfg --rounds 3 --tool './compiler {fault} {{in}} {{out}}' --format jsonl --variant"
+        );
+        assert!(folder.run(&format!("{test} plain")).exits(0).records().is_empty(), "{fault}");
+        let records = folder.run(&format!("{test} {variant}-scattered-length20")).exits(0).records();
+        assert!(
+            !records.is_empty() && records.iter().all(|found| found["variant"] == variant),
+            "{variant}: {records:#?}"
+        );
+    }
+}
+
+#[test]
+fn a_tool_that_lacks_a_need_is_skipped_and_not_blamed() {
+    let folder = Folder::with_wrong_compiler();
+    let ran = folder
+        .run("spirv-bmc test --blocks 2 --variant int64,plain --rounds 4 --tool './compiler no-int64 {in} {out}'");
+    ran.says(0, "skipped, as it lacks 64-bit integers").says(0, ": passed").says(0, "0 kinds of failure");
+}
+
+#[test]
+fn every_mix_of_ingredients_is_valid_and_passes_unchanged() {
+    for options in ["--blocks 1..4 --switch-targets 1", "--blocks 8..24 --sample 400 --rules enclosing-merges-only"] {
+        for setting in ["", "--target-env vulkan1.3", "--mode maximal-reconvergence"] {
+            let ran = Folder::new().run(&format!(
+                "spirv-bmc test {options} {setting} --where 'Block in runnable' --tool 'cp {{in}} {{out}}'"
+            ));
+            let ran = ran.says(0, "0 kinds of failure").says(0, ": passed");
+            assert!(["skipped", "unsupported", "rejects"].iter().all(|word| !ran.err.contains(word)), "{ran:#?}");
+        }
+    }
+}
+
+#[test]
+fn tools_that_move_a_ballot_are_caught() {
+    let folder = Folder::with_wrong_compiler();
+    let diamond = "sel(3) cond 1 2 | br 3 | br 3 | ret";
+    let faults = [
+        ("hoist", diamond, "must not be there"),
+        ("duplicate", diamond, "and lacks"),
+        ("sink", "br 1 | loop(6,5) br 2 | sel(4) cond 3 4 | br 6 | br 5 | br 1 | ret", "must not be there"),
+    ];
+    for (fault, cfg, words) in faults {
+        let test =
+            format!("echo '{cfg}' | spirv-bmc test - --variant plain --tool './compiler {fault} {{in}} {{out}}'");
+        folder.run(&format!("{test} --mode maximal-reconvergence")).prints(0, words).says(0, "1 kind of failure");
+        folder.run(&test).says(0, "0 kinds of failure");
+    }
+}
+
+/// A recipe fails unless the interpreter's tangles pass the oracle, which finds them from the paths.
+#[test]
+fn the_two_formulations_of_tangles_agree_on_all_small_cfgs() {
+    let mode = Mode::MaximalReconvergence;
+    let search = Search::over(Scope { blocks: 1..=5, env: Env { mode, ..Env::default() }, ..Scope::default() });
+    let tried = search.for_each_valid(|cfg| {
+        let seed = cfg.digest().0;
+        let mix = Variant::random(mode, |own| own != Ingredient::Endless, &mut fastrand::Rng::with_seed(seed));
+        for variant in [Variant::only(Ingredient::Ballots), mix].into_iter().take(1 + usize::from(seed % 4 == 0)) {
+            let program =
+                Recipe { cfg: cfg.clone(), variant, seed }.program("vulkan1.1".parse().unwrap(), mode).unwrap();
+            let Some(dispatch @ spirv_bmc_modules::Dispatch { oracle: Oracle::Ballots(tangles), .. }) =
+                &program.dispatch
+            else {
+                continue;
+            };
+            let apart = interpret(&program.words, dispatch, Cases::Apart, None).unwrap();
+            assert_eq!(dispatch.first_deviation(&apart), None, "{cfg}");
+            // Without helpers, the finest tangles are exactly what the oracle requires.
+            if !variant.has(Ingredient::Fragment) {
+                for (row, bounds) in apart.output.chunks(dispatch.stride).zip(tangles.bounds()) {
+                    let ballots = row.iter().skip(1).step_by(2).take(bounds.len()).map(|&word| u64::from(word));
+                    assert_eq!(ballots.collect_vec(), bounds.iter().map(|own| own.must.0).collect_vec(), "{cfg}");
+                }
+            }
+        }
+    });
+    assert!(tried.unwrap() > 40_000);
+}
