@@ -3,11 +3,12 @@
 
 mod common;
 
-use common::Folder;
+use common::{Folder, PROGRAM};
 use itertools::Itertools;
-use spirv_bmc_model::{Env, Mode};
-use spirv_bmc_modules::{Cases, Ingredient, Oracle, Recipe, Variant, interpret};
-use spirv_bmc_search::{Scope, Search};
+use spirv_bmc_harness::Validator;
+use spirv_bmc_model::{Env, Mode, Rulebook, Setting};
+use spirv_bmc_modules::{Cases, Dispatch, Ingredient, Oracle, Recipe, Variant, interpret};
+use spirv_bmc_search::{Question, Sampling, Scope, Search};
 
 /// A loop around a switch, then a selection that leads into an endless loop.
 const CFG: &str = "br 1 | loop(7,6) cond 2 7 | sel(5) switch 3 4 | br 5 | br 5 | br 6 | br 1 | sel(10) cond 8 10 | loop(9,8) br 8 | ret | ret";
@@ -62,15 +63,39 @@ fn a_tool_that_lacks_a_need_is_skipped_and_not_blamed() {
 }
 
 #[test]
-fn every_mix_of_ingredients_is_valid_and_passes_unchanged() {
-    for options in ["--blocks 1..4 --switch-targets 1", "--blocks 8..24 --sample 400 --rules enclosing-merges-only"] {
+fn every_mix_of_ingredients_passes_unchanged() {
+    for options in ["--blocks 1..4 --switch-targets 1", "--blocks 8..24 --sample 200"] {
         for setting in ["", "--target-env vulkan1.3", "--mode maximal-reconvergence"] {
-            let ran = Folder::new().run(&format!(
-                "spirv-bmc test {options} {setting} --where 'Block in runnable' --tool 'cp {{in}} {{out}}'"
-            ));
+            let ran = Folder::new().run(&format!("spirv-bmc test {options} {setting} --tool 'cp {{in}} {{out}}'"));
             let ran = ran.says(0, "0 kinds of failure").says(0, ": passed");
-            assert!(["skipped", "unsupported", "rejects"].iter().all(|word| !ran.err.contains(word)), "{ran:#?}");
+            assert!(!ran.err.contains("skipped") && !ran.err.contains("unsupported"), "{ran:#?}");
         }
+    }
+}
+
+#[test]
+fn the_validator_objects_to_nothing_but_control_flow() {
+    let mut book = Rulebook::default();
+    let spirv = book.spirv();
+    let valid = Question::valid(&mut book, &spirv);
+    for setting in ["vulkan1.0 shader", "vulkan1.3 shader", "vulkan1.1 maximal-reconvergence"] {
+        let setting: Setting = setting.parse().unwrap();
+        let validator = Validator::open(None, PROGRAM.as_ref(), setting, Validator::AMPLE_TIME).unwrap();
+        let mut session = validator.session();
+        let search = Search::over(Scope { blocks: 7..=20, unreachable: 1, env: setting.env(), ..Scope::default() });
+        let cfgs = search.sample(&book, &valid, Sampling::of(600, 0)).unwrap().cfgs;
+        let mut accepted = 0;
+        for ((cfg, variant), seed) in cfgs.into_iter().zip(Variant::assortment(setting.mode, 0)).zip(0..) {
+            let recipe = Recipe { cfg, variant, seed };
+            let program = recipe.program(setting.target, setting.mode).unwrap();
+            let skeletons = session.judge(&[recipe.callees(), vec![program.cfg]].concat()).unwrap();
+            if skeletons.iter().all(|response| response.agrees(true)) {
+                let response = session.judge_module(&program.words).unwrap();
+                assert!(response.agrees(true), "{} {variant} {seed}: {response:?}", recipe.cfg);
+                accepted += 1;
+            }
+        }
+        assert!(accepted > 300, "{accepted}");
     }
 }
 
@@ -102,9 +127,7 @@ fn the_two_formulations_of_tangles_agree_on_all_small_cfgs() {
         for variant in [Variant::only(Ingredient::Ballots), mix].into_iter().take(1 + usize::from(seed % 4 == 0)) {
             let program =
                 Recipe { cfg: cfg.clone(), variant, seed }.program("vulkan1.1".parse().unwrap(), mode).unwrap();
-            let Some(dispatch @ spirv_bmc_modules::Dispatch { oracle: Oracle::Ballots(tangles), .. }) =
-                &program.dispatch
-            else {
+            let Some(dispatch @ Dispatch { oracle: Oracle::Ballots(tangles), .. }) = &program.dispatch else {
                 continue;
             };
             let apart = interpret(&program.words, dispatch, Cases::Apart, None).unwrap();

@@ -242,18 +242,17 @@ fn inconsistent(walks: &[Walk], observed: &Observed) -> Option<WrongBallot> {
     let recorders = instances.recorders(walks);
     // A helper records nothing, so the bounds alone speak of it.
     let unknown: Members = walks.iter().positions(|walk| walk.is_demoted || walk.fate == Fate::Killed).collect();
-    let mut ballot_of_way = FxHashMap::default();
+    let mut tangle_of_way = FxHashMap::default();
     recorded_visits(walks).find_map(|(invocation, place)| {
         let Visit { block, selector, .. } = walks[invocation].visits[place];
         let found = observed.ballot(invocation, place);
-        let mut must = recorders[instances.numbers[invocation][place]] & observed.peers[invocation];
-        if selector.is_some() {
-            // Those that come from one tangle in the same way cannot part.
-            let way = (instances.numbers[invocation][place - 1], block, selector, observed.peers[invocation]);
-            must = must | (*ballot_of_way.entry(way).or_insert(found) - unknown);
-        }
-        let allowed = Bounds { must, may: must | unknown };
-        let is_wrong = !must.is_within(found) || !found.is_within(allowed.may);
+        let together = recorders[instances.numbers[invocation][place]] & observed.peers[invocation];
+        // Those that come to a case from one tangle in the same way cannot part.
+        let way =
+            selector.map(|_| (instances.numbers[invocation][place - 1], block, selector, observed.peers[invocation]));
+        let companions = way.map_or(together, |way| *tangle_of_way.entry(way).or_insert(together));
+        let allowed = Bounds { must: together | companions, may: together | unknown };
+        let is_wrong = !allowed.must.is_within(found) || !found.is_within(allowed.may);
         is_wrong.then_some(WrongBallot { block: BlockId(block), invocation, found, has_stray_lane: false, allowed })
     })
 }

@@ -128,7 +128,10 @@ impl Compiler {
         for (command, refusal) in self.steps(job, &input, &output) {
             let mut ended = process::run(command, time_limit)?;
             ended.printed.text = ended.printed.text.replace(&*folder.path().to_string_lossy(), ".");
-            let response = Response::of_program(&ended, |printed| Response::new(refusal, printed));
+            let response = Response::of_program(&ended, |printed| {
+                // Past glslang's first error, the others differ from program to program.
+                Response::new(refusal, printed.lines().find(|line| line.starts_with("ERROR: ")).unwrap_or(printed))
+            });
             if response.outcome != Outcome::Accept {
                 return Ok(Compiled::Failed(response));
             }

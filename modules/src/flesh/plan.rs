@@ -65,9 +65,11 @@ impl FunctionPlan {
         let mut plan = FunctionPlan { cfg, variant, dice, first_site, dominators, fixed, blocks, counted: Vec::new() };
         plan.counted = CountedLoop::choose(&plan);
         if variant.has(Ingredient::Demote) {
-            // A helper records nothing, so most paths must go without.
-            let demoting = dice.of(Ingredient::Demote).choice(plan.live_blocks().collect_vec());
-            plan.blocks[demoting.expect("the entry is live").index()].demotes = true;
+            // A helper records nothing, so one block is enough.
+            let routes = plan.routes();
+            let going_on = plan.live_blocks().filter(|&block| routes.open_hops(block).next().is_some()).collect_vec();
+            let demoting = dice.of(Ingredient::Demote).choice(going_on).unwrap_or(BlockId::ENTRY);
+            plan.blocks[demoting.index()].demotes = true;
         }
         plan
     }

@@ -56,7 +56,7 @@ pub fn entry_point(module: &dr::Module) -> Result<Word, Fault> {
     if module.types_global_values.iter().any(is_push_constant) {
         return Err(Fault::Unsupported("push constants".into()));
     }
-    if let Some(what) = module.annotations.iter().find_map(unexpected_decoration) {
+    if let Some(what) = module.annotations.iter().find_map(|annotation| unexpected_decoration(module, annotation)) {
         return Err(Fault::Unsupported(what.into()));
     }
     match &entry.operands[..] {
@@ -65,14 +65,24 @@ pub fn entry_point(module: &dr::Module) -> Result<Word, Fault> {
     }
 }
 
-fn unexpected_decoration(annotation: &Instruction) -> Option<&'static str> {
+/// Whether the type is a runtime array, or a structure that starts with one.
+fn is_of_buffer(module: &dr::Module, id: &Operand) -> bool {
+    module.types_global_values.iter().filter(|found| found.result_id == id.id_ref_any()).any(|found| {
+        match found.class.opcode {
+            Op::TypeStruct => found.operands.first().is_some_and(|member| is_of_buffer(module, member)),
+            op => op == Op::TypeRuntimeArray,
+        }
+    })
+}
+
+fn unexpected_decoration(module: &dr::Module, annotation: &Instruction) -> Option<&'static str> {
     use Operand::{Decoration as Decorated, LiteralBit32 as Number};
     match *annotation.operands.get(1..)? {
         [Decorated(Decoration::DescriptorSet), Number(1..)] => Some("another descriptor set"),
         [Decorated(Decoration::Binding), Number(INPUT_BINDING | OUTPUT_BINDING)] => None,
         [Decorated(Decoration::Binding), _] => Some("another binding"),
         [Decorated(Decoration::ArrayStride), Number(..=3 | 5..)] | [_, Decorated(Decoration::Offset), Number(1..)] => {
-            Some("another buffer layout")
+            is_of_buffer(module, &annotation.operands[0]).then_some("another buffer layout")
         }
         _ => None,
     }

@@ -15,8 +15,8 @@ const REACH: usize = 4;
 #[derive(Clone, Copy)]
 struct Made {
     value: Word,
-    /// To the array of the input.
-    array: Word,
+    /// To a word of the input, or else to its whole array.
+    input: Word,
     cursor: Word,
     /// To one of the two numbers of the local variable.
     cell: Word,
@@ -25,6 +25,8 @@ struct Made {
 pub struct Distant {
     pair: Word,
     variable: Word,
+    /// Whether its pointers are to the whole array of the input. That is rare, since some translators refuse it.
+    points_at_array: bool,
     /// For each block that has been written.
     made: Vec<Option<Made>>,
 }
@@ -33,7 +35,12 @@ impl Distant {
     pub fn new(plan: &FunctionPlan, code: &mut Code) -> Distant {
         let two = code.number(2);
         let pair = code.builder.type_array(code.uint, two);
-        Distant { pair, variable: code.local(pair), made: vec![None; plan.cfg.block_count()] }
+        Distant {
+            pair,
+            variable: code.local(pair),
+            points_at_array: plan.dice.of(Ingredient::Distant).u8(..6) == 0,
+            made: vec![None; plan.cfg.block_count()],
+        }
     }
 }
 
@@ -51,19 +58,24 @@ impl Payload for Distant {
         let used = random.choice(above.take(REACH).collect_vec());
 
         let [member, index] = [0, random.u32(..2)].map(|number| code.number(number));
-        let array_pointer = code.pointer(site.shader.class, site.shader.words);
         let value = code.stir(cursor, site.mark());
-        let array = code.typed(Op::AccessChain, array_pointer, &[site.shader.input, member]);
+        let input = if self.points_at_array {
+            let array_pointer = code.pointer(site.shader.class, site.shader.words);
+            code.typed(Op::AccessChain, array_pointer, &[site.shader.input, member])
+        } else {
+            site.shader.word(code, site.shader.input, cursor)
+        };
         let cell = code.element(StorageClass::Function, &[self.variable, index]);
-        self.made[site.block.index()] = Some(Made { value, array, cursor, cell });
+        self.made[site.block.index()] = Some(Made { value, input, cursor, cell });
 
         let used = used?;
         Some(match random.u8(..3) {
             0 => used.value,
-            1 => {
-                let pointer = code.element(site.shader.class, &[used.array, used.cursor]);
+            1 if self.points_at_array => {
+                let pointer = code.element(site.shader.class, &[used.input, used.cursor]);
                 code.load(pointer)
             }
+            1 => code.load(used.input),
             _ => {
                 let old = code.load(used.cell);
                 code.store(used.cell, value);
