@@ -84,10 +84,9 @@ fn a_suite_is_the_same_at_any_number_of_threads_and_covers_what_it_says() {
     };
     let claimed = having(&covers, &["executed", "present"]);
     assert!(claimed.contains(&"\"break_from_loop\"".into()) && !claimed.contains(&"\"return_from_continue\"".into()));
-    assert_eq!(
-        having(&folder.run("spirv-bmc suite --against a/amber --format jsonl").records(), &["in-corpus"]),
-        claimed
-    );
+    // Callees and regression tests bring further features.
+    let found = having(&folder.run("spirv-bmc suite --against a/amber --format jsonl").records(), &["in-corpus"]);
+    assert!(claimed.iter().all(|feature| found.contains(feature)));
     folder.run("spirv-bmc suite --blocks 1..6 --against a/amber -o c").says(0, "wrote 0 positive tests");
 
     for verdict in folder.run("spirv-bmc check a/positive a/amber --format jsonl").exits(0).records() {
@@ -120,28 +119,47 @@ fn spirv_opt_is_caught_hanging_and_writing_invalid_output() {
 }
 
 #[test]
-#[ignore = "needs SPIRV_TOOLS, and a Vulkan device with no such faults, such as the lavapipe of Mesa 26.2"]
-fn the_default_suite_passes_spirv_val_and_a_vulkan_driver() {
+#[ignore = "needs SPIRV_TOOLS, the lavapipe of Mesa 26.2, and the SwiftShader that SWIFTSHADER_ICD names"]
+fn the_default_suite_passes_spirv_val_and_catches_each_tool() {
     let folder = Folder::new();
-    let tools = from_env("SPIRV_TOOLS");
-    folder.run("spirv-bmc suite -o s").says(0, "258 executed");
-    folder
-        .run(&format!(
-            "for test in s/positive/*.spv; do '{}/bin/spirv-val' --target-env vulkan1.0 $test || exit; done",
-            tools.display()
-        ))
-        .exits(0);
-    assert!(
-        !folder
-            .run("spirv-bmc test s --tool vulkan")
-            .says(0, "0 kinds of failure")
-            .says(0, ": passed")
-            .err
-            .contains("skipped")
-    );
-    for setting in ["--target-env vulkan1.3", "--mode maximal-reconvergence"] {
-        folder.run(&format!("spirv-bmc test --blocks 3 --tool vulkan {setting}")).says(0, ": passed");
+    let prefix = from_env("SPIRV_TOOLS");
+    let tools = prefix.display();
+    folder.run("spirv-bmc suite -o s").says(0, "265 executed");
+    let validate = format!("'{tools}/bin/spirv-val' --target-env vulkan1.0");
+    folder.run(&format!("for test in s/positive/*.spv; do {validate} $test || exit; done")).exits(0);
+
+    let test = "spirv-bmc test s --patience 1 --format jsonl";
+    let of_optimizer = folder.run(&format!("{test} --tool '{tools}/lib/libSPIRV-Tools-opt.so'")).records();
+    let passes = of_optimizer.iter().map(|found| found["pass"].as_str().unwrap()).unique().collect_vec();
+    assert!(passes.len() >= 4 && passes.contains(&"--loop-unroll"), "{passes:?}");
+
+    let swiftshader = format!("VK_ICD_FILENAMES='{}'", from_env("SWIFTSHADER_ICD").display());
+    for (driver, outcome) in [("", "wrong-result"), (&swiftshader, "crash")] {
+        let ran = folder.run(&format!("{driver} {test} --tool vulkan")).says(0, ": passed");
+        assert!(outcomes(&ran.records()).contains(&outcome), "{ran:#?}");
     }
+}
+
+#[test]
+#[ignore = "needs lavapipe, and Vulkan's validation layers in the prefix VALIDATION_LAYERS"]
+fn the_validation_layers_have_nothing_against_the_use_of_vulkan() {
+    let prefix = from_env("VALIDATION_LAYERS");
+    // A complaint stops the worker, and so shows as a crash.
+    let with_layers = format!(
+        "export VK_ADD_LAYER_PATH='{0}/share/vulkan/explicit_layer.d' LD_LIBRARY_PATH='{0}/lib' \
+        VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_KHRONOS_VALIDATION_DEBUG_ACTION=VK_DBG_LAYER_ACTION_BREAK",
+        prefix.display()
+    );
+    let folder = Folder::new();
+    folder.write("a.cfg", "sel(2) switch 2 1 | br 2 | ret");
+    let test = format!("{with_layers}; spirv-bmc test --tool vulkan --patience 10");
+    let variants = "--variant plain,int8,int16,int64,grid,kill,terminate,calls";
+    for setting in ["--variant barriers,demote", "--target-env vulkan1.3", "--mode maximal-reconvergence"] {
+        folder.run(&format!("{test} a.cfg {variants} {setting}")).says(0, "0 kinds of failure").says(0, ": passed");
+    }
+    // The layers are really there, since they object to a module that the validator rejects.
+    folder.write("b.cfg", "cond 1 2 | ret | loop(3,2) br 2 | ret");
+    folder.run(&format!("{test} b.cfg --variant plain")).prints(0, "crashes");
 }
 
 #[test]
@@ -160,7 +178,10 @@ fn translators_keep_the_behaviour_of_ordinary_code() {
 #[ignore = "needs Amber on the PATH, and a Vulkan device"]
 fn amber_runs_a_suite_and_minds_its_expectations() {
     let folder = Folder::new();
-    folder.run("spirv-bmc suite --blocks 1..7 -o s && amber -d s/amber/*.amber").prints(0, " 0 fail");
+    folder.run("spirv-bmc suite --blocks 1..7 -o s").exits(0);
+    folder
+        .run("amber -p s/amber/*.amber s/amber/features/*.amber && amber -d s/amber/*_in_*.amber")
+        .prints(0, " 0 fail");
     folder
         .run("sed 's/ EQ 1 / EQ 2 /' s/amber/equal_labels.amber > wrong.amber && amber -d wrong.amber")
         .prints(1, "1 fail");

@@ -70,7 +70,7 @@ fn merge_refuses_what_is_not_one_whole_run() {
 
 #[test]
 fn a_killed_shard_run_again_merges_to_the_whole_run() {
-    let folder = Folder::with_stand_ins();
+    let folder = Folder::with_wrong_compiler();
     for run in ["crosscheck --blocks 1..4 --cap 20", "test --blocks 1..3 --tool './compiler swap {in} {out}'"] {
         folder.run(&format!("rm -rf whole merged part-*; spirv-bmc {run} -o whole")).exits(0);
         folder.run(&format!("for signal in KILL TERM; do timeout -s $signal 0.05 spirv-bmc {run} --shard 2/3 -o part-2; done; spirv-bmc merge part-2")).says(2, "part");
@@ -103,9 +103,9 @@ fn what_format_1_stored_still_opens() {
     }
     run("spirv-bmc generate --blocks 4 --switch-targets 2 --count --rules rules/spirv.als").prints(0, "943");
     let newer =
-        std::fs::read_to_string(stored.join("part-1/results.json")).unwrap().replace("\"format\":1", "\"format\":3");
+        std::fs::read_to_string(stored.join("part-1/results.json")).unwrap().replace("\"format\":1", "\"format\":4");
     folder.write("results.json", newer);
-    folder.run("spirv-bmc merge .").says(2, "reads formats 1 to 2, not 3");
+    folder.run("spirv-bmc merge .").says(2, "reads formats 1 to 3, not 4");
 }
 
 #[test]
@@ -154,4 +154,17 @@ fn what_format_2_stored_still_opens() {
     run("spirv-bmc merge cfgs.cfg").says(0, "5 CFGs");
     run("spirv-bmc merge test.txt").prints(0, "rejects 1 program");
     assert!(!run("spirv-bmc test suite --tool 'cp {in} {out}'").says(0, ": passed").err.contains("skipped"));
+}
+
+#[test]
+fn what_format_3_stored_still_opens() {
+    let folder = Folder::new();
+    let stored = repository().join("cli/tests/stored/format-3");
+    let run = |script: &str| folder.run(&format!("cd '{}'; {script}", stored.display()));
+    let merged = run("spirv-bmc merge test.txt --baseline baseline.txt").prints(0, "--loop-unroll");
+    merged.says(0, "0 findings not in the baseline, and 0 worse");
+    for suite in ["suite", "ballots"] {
+        let ran = run(&format!("spirv-bmc test {suite} --tool 'cp {{in}} {{out}}'"));
+        assert!(!ran.says(0, ": passed").err.contains("skipped"));
+    }
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 #[test]
 fn ctrl_c_leaves_no_child_no_temporary_file_and_no_file_that_looks_whole() {
-    let folder = Folder::with_stand_ins();
+    let folder = Folder::with_stand_ins().and_wrong_compiler();
     let runs = [
         "test --blocks 3 --patience 600 --tool \"$PWD/compiler hang {in} {out}\" -o out.jsonl",
         "crosscheck --blocks 2 --patience 600 --validator $PWD/validator.so -o out.jsonl",
@@ -110,7 +110,7 @@ fn two_runs_do_not_mix_unmarked() {
 
 #[test]
 fn sigkill_leaves_no_tool_running_and_no_part_file() {
-    let folder = Folder::with_stand_ins();
+    let folder = Folder::with_stand_ins().and_wrong_compiler();
     let runs = [
         "test --blocks 3 --patience 600 --tool \"$PWD/compiler hang {in} {out}\" -o out.txt",
         "generate --blocks 8 -o out.cfg",

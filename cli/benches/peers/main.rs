@@ -6,6 +6,7 @@ mod alone;
 mod common;
 mod large;
 mod measure;
+mod programs;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -156,7 +157,7 @@ fn against_the_validator_alone() {
 
 fn main() {
     let chosen = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect_vec();
-    let sections: [(&str, &str, fn()); 12] = [
+    let sections: [(&str, &str, fn()); 14] = [
         ("enumerate", "PATH", enumeration),
         ("samples", "PATH", large::samples),
         ("features", "PATH", large::features),
@@ -167,6 +168,8 @@ fn main() {
         ("alloy", "ALLOY_CLASSPATH", against_alloy),
         ("check", "SPIRV_TOOLS", against_spirv_val),
         ("crosscheck", "SPIRV_TOOLS", against_the_validator_alone),
+        ("trials", "SPIRV_TOOLS", programs::trials),
+        ("fleshout", "FLESHOUT", programs::against_fleshout),
         ("api", "PATH", alone::rust_api),
         ("commands", "PATH", alone::commands),
     ];

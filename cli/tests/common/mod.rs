@@ -69,19 +69,22 @@ impl Folder {
 
     /// With `./validator.so`, which is built from `stand_in.cpp`.
     pub fn with_stand_ins() -> Folder {
-        Folder::building("stand_in.cpp", "-fPIC -shared -o validator.so")
+        Folder::new().building("stand_in.cpp", "-fPIC -shared -o validator.so")
     }
 
     /// With `./compiler`, which is built from `wrong_compiler.cpp`.
     pub fn with_wrong_compiler() -> Folder {
-        Folder::building("wrong_compiler.cpp", "-o compiler")
+        Folder::new().and_wrong_compiler()
     }
 
-    fn building(source: &str, options: &str) -> Folder {
-        let folder = Folder::new();
+    pub fn and_wrong_compiler(self) -> Folder {
+        self.building("wrong_compiler.cpp", "-o compiler")
+    }
+
+    fn building(self, source: &str, options: &str) -> Folder {
         let source = repository().join("cli/tests/common").join(source);
-        folder.run(&format!("c++ -std=c++17 '{}' {options}", source.display())).exits(0);
-        folder
+        self.run(&format!("c++ -std=c++17 '{}' {options}", source.display())).exits(0);
+        self
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {

@@ -11,7 +11,7 @@ use spirv_bmc_model::Mode;
 
 use Ingredient::*;
 
-/// One way in which a program differs from the plain one. docs/conformance.md describes each.
+/// One way in which a program differs from the plain one. docs/programs.md describes each.
 #[derive(Debug, Hash, PartialOrd, Ord, EnumSetType, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Ingredient {
