@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use itertools::Itertools;
 use spirv_bmc_harness::{Baseline, Conclusion, Query, Results, Review, ReviewedFinding, Survey, Yield};
-use spirv_bmc_model::{Evaluator, Rulebook};
+use spirv_bmc_model::{Evaluator, Helpers, Rulebook};
 use spirv_bmc_modules::{Overrides, Subject};
 use spirv_bmc_report::records;
 use spirv_bmc_report::survey::{self, Dossier};
@@ -166,7 +166,7 @@ impl Publisher<'_> {
 
     fn sum_up(&self, review: &Review) {
         review.survey.flaky.iter().for_each(|finding| terminal::say(survey::flaky(finding) + "\n"));
-        terminal::say(survey::coverage(review.survey));
+        terminal::say(survey::coverage(review));
         terminal::say(survey::summary(review));
         if review.conclusion == Conclusion::NothingJudged {
             terminal::complain(&anyhow!("nothing was judged"));
@@ -189,7 +189,8 @@ fn dossiers<'a>(review: &'a Review) -> Vec<Dossier<'a>> {
     let mut book = Rulebook::default();
     let writer = Writer::new(Format::Svg, Overrides::default());
     // Where shards are merged the rule file may be missing, and then no block is marked.
-    let rules = load_rules(&mut book, &review.query.rule_set, &[]).map(|set| set.rules).unwrap_or_default();
+    let rules =
+        load_rules(&mut book, &review.query.rule_set, &[], Helpers::Refused).map(|set| set.rules).unwrap_or_default();
     let draw = |ReviewedFinding { finding, specimen, .. }: &ReviewedFinding| {
         let subject = Subject::bare(specimen.cfg.clone(), finding.witness.setting.env());
         let violations = Evaluator::new(&book, &subject.cfg, subject.env).violations(&rules);

@@ -152,7 +152,7 @@ pub fn each<Output: Send>(
         }
         worked
     };
-    let mut read = InputCount::default();
+    let mut read = InputCount { vocabulary: overrides.vocabulary, ..InputCount::default() };
     let mut report = |worked: Worked<Output>| {
         read.modules += worked.modules;
         read.passed_over += worked.passed_over;

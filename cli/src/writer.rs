@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use spirv_bmc_model::{Judge, RegionFinder, Setting, Violation};
 use spirv_bmc_modules::{Ingredient, Oracle, Overrides, Program, Recipe, Skeleton, Subject, Variant};
-use spirv_bmc_report::{Drawing, records};
+use spirv_bmc_report::{Drawing, records, words};
 
 use crate::format::{Format, FormatKind};
 
@@ -44,9 +44,14 @@ impl Writer {
     /// A drawing marks the violations.
     pub fn write(&self, subject: &Subject, violations: &[Violation]) -> Result<Vec<u8>> {
         let Subject { cfg, env, .. } = subject;
+        ensure!(
+            cfg.lone_annex().is_none() || !self.format.is_drawing() && self.format.kind() != FormatKind::Program,
+            "an instance of data has no drawing and no program; write it as cfg, jsonl, spv or spvasm"
+        );
         let skeleton = || Skeleton::new(cfg, self.overrides.setting(*env)?.target, env.mode);
         Ok(match self.format {
-            Format::Text | Format::Cfg => (cfg.notation() + "\n").into(),
+            Format::Text => (words::instance(cfg) + "\n").into(),
+            Format::Cfg => (cfg.notation() + "\n").into(),
             Format::Jsonl => records::cfg(cfg, *env).into(),
             Format::Spv => skeleton()?.bytes(),
             Format::Spvasm => skeleton()?.assembly().into(),

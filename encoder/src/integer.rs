@@ -1,7 +1,7 @@
 //! Integers, as sets of which exactly one member is present.
 
 use itertools::Itertools;
-use spirv_bmc_model::logic::saturate;
+use spirv_bmc_model::logic::Arithmetic;
 
 use crate::matrix::{AtomNumber, Matrix, Tuple};
 use crate::{Bit, Circuit};
@@ -15,22 +15,24 @@ pub fn count(bits: Vec<Bit>, circuit: &mut Circuit) -> Matrix {
     Matrix::set((0..).zip(at_least.tuple_windows().map(|(reached, passed)| circuit.and(reached, !passed))))
 }
 
-/// `left + sign * right`
-pub fn add(left: &Matrix, sign: i64, right: &Matrix, circuit: &mut Circuit) -> Matrix {
+pub fn apply(op: Arithmetic, left: &Matrix, right: &Matrix, circuit: &mut Circuit) -> Matrix {
     let mut cells = Vec::new();
+    if !circuit.has_room_for(left.tuple_count() * right.tuple_count()) {
+        return Matrix::default();
+    }
     for (a, a_bit) in left.members() {
         for (b, b_bit) in right.members() {
-            cells.push((Tuple::of(&[saturate(i64::from(a) + sign * i64::from(b))]), circuit.and(a_bit, b_bit)));
+            cells.push((Tuple::of(&[op.apply(a.into(), b.into())]), circuit.and(a_bit, b_bit)));
         }
     }
     Matrix::gathered(1, cells, circuit)
 }
 
-/// The sum of any set of integers.
+/// The sum of the last column of any relation.
 pub fn sum(set: &Matrix, circuit: &mut Circuit) -> Matrix {
     set.members().fold(constant(0), |total, (member, present)| {
         let summand = Matrix::gathered(1, vec![(Tuple::of(&[member]), present), (Tuple::of(&[0]), !present)], circuit);
-        add(&total, 1, &summand, circuit)
+        apply(Arithmetic::Add, &total, &summand, circuit)
     })
 }
 

@@ -15,5 +15,5 @@ mod translate;
 pub use circuit::{Bit, Circuit, Input};
 pub use cnf::{ClauseWriter, Cnf};
 pub use lanes::{GateProgram, LANES, Lanes, Specialized};
-pub use space::{MAX_SYMMETRY_BROKEN, Size, Space};
+pub use space::{AnnexSpace, MAX_SYMMETRY_BROKEN, Size, Space};
 pub use translate::Encoder;

@@ -78,6 +78,24 @@ impl Matrix {
         grid
     }
 
+    /// The atoms in a binary relation, in ascending order.
+    pub fn atoms(&self) -> Vec<AtomNumber> {
+        self.cells.iter().flat_map(|(tuple, _)| <[_; 2]>::from(tuple.pair())).sorted().dedup().collect()
+    }
+
+    /// A binary relation with each atom replaced, in a way that keeps their order.
+    pub fn renumbered(&self, new: impl Fn(AtomNumber) -> AtomNumber) -> Matrix {
+        Matrix::new(2, self.cells.iter().map(|&(tuple, bit)| (Tuple::of(&<[_; 2]>::from(tuple.pair()).map(&new)), bit)))
+    }
+
+    pub fn first_column(&self, circuit: &mut Circuit) -> Matrix {
+        Matrix::gathered(
+            1,
+            self.cells.iter().map(|&(tuple, bit)| (tuple.split(self.arity - 1).0, bit)).collect(),
+            circuit,
+        )
+    }
+
     pub fn is_empty(&self) -> bool {
         self.cells.is_empty()
     }

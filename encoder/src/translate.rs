@@ -154,10 +154,7 @@ impl<'a> Encoder<'a> {
     fn sum(&mut self, integers: TermId) -> Rc<Matrix> {
         let set = self.relation(integers);
         match self.terms[integers].op {
-            Op::Number(_)
-            | Op::Var(_)
-            | Op::Unary(Unary::Count, _)
-            | Op::Binary(Binary::Add | Binary::Subtract, ..) => set,
+            Op::Number(_) | Op::Var(_) | Op::Unary(Unary::Count, _) | Op::Binary(Binary::Arithmetic(_), ..) => set,
             Op::Unary(Unary::Min | Unary::Max, _) => integer::sum_of_lone(&set, &mut self.circuit).into(),
             _ => integer::sum(&set, &mut self.circuit).into(),
         }
@@ -182,11 +179,17 @@ impl<'a> Encoder<'a> {
         let circuit = &mut self.circuit;
         match op {
             Unary::Transpose => inner.map_pairs(circuit, |a, b| [b, a]),
-            Unary::FirstColumn => inner.map_pairs(circuit, |a, _| [a]),
+            Unary::FirstColumn => inner.first_column(circuit),
             Unary::LastColumn => inner.map_pairs(circuit, |_, b| [b]),
             Unary::Count => integer::count(self.space.condensed(inner.bits(), circuit), circuit),
             Unary::Min => integer::first(inner.members(), circuit),
             Unary::Max => integer::first(inner.members().rev(), circuit),
+            Unary::Closure if self.terms[inner_term].reads_own => {
+                let atoms = inner.atoms();
+                let packed = inner.renumbered(|atom| atoms.partition_point(|&own| own < atom) as AtomNumber);
+                Matrix::from_grid(&paths::closure(packed.grid(atoms.len()), circuit))
+                    .renumbered(|place| atoms[place as usize])
+            }
             Unary::Closure => Matrix::from_grid(&paths::closure(inner.grid(blocks), circuit)),
             Unary::OnCycles => Matrix::set(
                 (0..).zip(paths::closure(inner.grid(blocks), circuit)).map(|(node, row)| (node, row[node as usize])),
@@ -225,15 +228,16 @@ impl<'a> Encoder<'a> {
     }
 
     fn binary(&mut self, op: Binary, left_term: TermId, right_term: TermId) -> Matrix {
-        if let Binary::Add | Binary::Subtract = op {
-            let sign = if op == Binary::Add { 1 } else { -1 };
-            return integer::add(&self.sum(left_term), sign, &self.sum(right_term), &mut self.circuit);
+        if let Binary::Arithmetic(op) = op {
+            return integer::apply(op, &self.sum(left_term), &self.sum(right_term), &mut self.circuit);
         }
         let left = self.relation(left_term);
         if left.is_empty() && op != Binary::Union {
             return Matrix::default();
         }
         if let (Binary::Join, true, &Op::Unary(Unary::Closure, edges)) = (op, left.is_set(), &self.terms[right_term].op)
+            && !self.terms[left_term].reads_own
+            && !self.terms[edges].reads_own
         {
             return self.reached(&left, edges);
         }
@@ -247,7 +251,7 @@ impl<'a> Encoder<'a> {
             Binary::Product => left.product(&right, circuit),
             Binary::DomainRestriction => right.restrict_domain(&left, circuit),
             Binary::RangeRestriction => left.restrict_range(&right, circuit),
-            Binary::Add | Binary::Subtract => unreachable!("handled above"),
+            Binary::Arithmetic(_) => unreachable!("handled above"),
         }
     }
 }

@@ -2,8 +2,11 @@
 
 use std::fmt;
 use std::ops::Index;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
+
+use crate::{Annex, Atom};
 
 /// A block's place in layout order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -121,6 +124,7 @@ impl Block {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cfg {
     blocks: Vec<Block>,
+    annex: Option<Arc<Annex>>,
 }
 
 impl Cfg {
@@ -130,12 +134,30 @@ impl Cfg {
             block.successors().all(|id| id.index() < blocks.len())
                 && !(block.ends_in_switch() && block.labels().is_empty())
         };
-        (!blocks.is_empty() && blocks.iter().all(well_formed)).then_some(Cfg { blocks })
+        (!blocks.is_empty() && blocks.iter().all(well_formed)).then_some(Cfg { blocks, annex: None })
     }
 
     /// The smallest CFG, `ret`.
     pub fn lone_return() -> Cfg {
-        Cfg { blocks: vec![Block::RETURN] }
+        Cfg { blocks: vec![Block::RETURN], annex: None }
+    }
+
+    /// The instance that is just this annex. It has the one block that every CFG needs, which no rule sees.
+    pub fn of_annex(annex: Annex) -> Cfg {
+        Cfg::lone_return().with_annex(Some(annex))
+    }
+
+    pub fn with_annex(self, annex: Option<Annex>) -> Cfg {
+        Cfg { annex: annex.map(Arc::new), ..self }
+    }
+
+    pub fn annex(&self) -> Option<&Annex> {
+        self.annex.as_deref()
+    }
+
+    /// The annex, if it is the whole instance.
+    pub fn lone_annex(&self) -> Option<&Annex> {
+        self.annex().filter(|annex| annex.stands_alone)
     }
 
     pub fn blocks(&self) -> &[Block] {
@@ -154,8 +176,11 @@ impl Cfg {
         self.ids().zip(&self.blocks)
     }
 
-    /// Orders CFGs from small to large: by blocks, then by edges.
+    /// Orders instances from small to large: by blocks and then edges, or with no blocks by atoms and then tuples.
     pub fn size(&self) -> (usize, usize) {
+        if let Some(annex) = self.lone_annex() {
+            return (annex.numbered().count(), annex.tuple_count());
+        }
         (self.blocks.len(), self.blocks.iter().map(|block| block.successors().count()).sum())
     }
 
@@ -180,7 +205,11 @@ impl Cfg {
         for block in &mut blocks {
             block.successors_mut().for_each(|id| *id = renamed[id.index()]);
         }
-        Cfg { blocks }
+        let rename = |atom: &Atom| match *atom {
+            Atom::Block(old) => order.contains(&old).then(|| Atom::Block(renamed[old.index()])),
+            _ => Some(atom.clone()),
+        };
+        Cfg { blocks, annex: self.annex().map(|annex| annex.renamed(rename).into()) }
     }
 }
 

@@ -48,16 +48,33 @@ impl FromStr for Mode {
     }
 }
 
+/// The API whose own rules hold beside those of the core specification.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Client {
+    Vulkan,
+    OpenCl,
+}
+
+impl Client {
+    pub fn name(self) -> &'static str {
+        match self {
+            Client::Vulkan => "Vulkan",
+            Client::OpenCl => "OpenCL",
+        }
+    }
+}
+
 /// All that the rules can ask about a function's surroundings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Env {
     pub version: Version,
     pub mode: Mode,
+    pub client: Option<Client>,
 }
 
 impl Default for Env {
     fn default() -> Self {
-        Env { version: Target::default().version(), mode: Mode::default() }
+        Env { version: Target::default().version(), mode: Mode::default(), client: None }
     }
 }
 
@@ -95,6 +112,11 @@ impl Target {
 
     pub fn version(self) -> Version {
         Version { minor: self.minor }
+    }
+
+    pub fn client(self) -> Option<Client> {
+        let clients = [("vulkan", Client::Vulkan), ("opencl", Client::OpenCl)];
+        clients.into_iter().find(|(start, _)| self.name.starts_with(start)).map(|(_, client)| client)
     }
 
     /// Whether the target has the capability and extension that this mode needs.
@@ -144,7 +166,7 @@ pub struct Setting {
 
 impl Setting {
     pub fn env(self) -> Env {
-        Env { version: self.target.version(), mode: self.mode }
+        Env { version: self.target.version(), mode: self.mode, client: self.target.client() }
     }
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::logic::{Op, TermId, Terms};
-use crate::{Cfg, Env, Evaluator, FormFault, FormRule, Rule, RuleSet, Rulebook, Verdict};
+use crate::{Cfg, Env, Evaluator, FormFault, FormRule, Rule, RuleSet, Rulebook, Verdict, Vocabulary};
 
 /// A rule set that is ready to judge functions. It needs no rule file once it is made, and can be stored.
 #[derive(Serialize, Deserialize)]
@@ -13,6 +13,7 @@ pub struct Judge {
     rules: Vec<Rule>,
     /// The name of each other reading, and its `Valid`.
     readings: Vec<(String, TermId)>,
+    pub vocabulary: Vocabulary,
 }
 
 impl Judge {
@@ -30,7 +31,7 @@ impl Judge {
                 readings.push((reading.name, book.terms.and(formulas)));
             }
         }
-        Judge { terms: book.terms, rules: rules.rules, readings }
+        Judge { terms: book.terms, vocabulary: rules.theory.vocabulary(), rules: rules.rules, readings }
     }
 
     /// Judges by `spirv`, and tries every other plausible reading of it.

@@ -11,10 +11,10 @@ use crate::{BlockId, Cfg, Exit};
 type Scratch<T> = SmallVec<[T; 24]>;
 
 impl Cfg {
-    /// Equal for two CFGs exactly when they are the same up to numbering and exit instructions.
+    /// Equal for two CFGs exactly when they are the same up to numbering, exit instructions and helpers.
     /// Takes time factorial in the number of unreachable blocks.
     pub fn canonical(&self) -> Cfg {
-        let plain = self.with_exits(|_, _| Exit::Return);
+        let plain = self.with_exits(|_, _| Exit::Return).with_annex(self.lone_annex().cloned());
         let reachable = self.reachable_blocks();
         if reachable.len() == self.block_count() {
             return plain.reordered(&reachable);

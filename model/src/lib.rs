@@ -2,6 +2,7 @@
 //!
 //! This crate knows nothing of SAT, of SPIR-V's encoding, or of files.
 
+mod annex;
 mod cfg;
 mod digest;
 mod env;
@@ -18,9 +19,10 @@ mod rulebook;
 mod syntax;
 mod verdict;
 
+pub use annex::{Annex, Atom, Property};
 pub use cfg::{Block, BlockId, Cfg, Exit, Merge, Terminator};
 pub use digest::Digest;
-pub use env::{Env, Mode, Setting, Target, Version};
+pub use env::{Client, Env, Mode, Setting, Target, Version};
 pub use error::{Source, SourceError};
 pub use eval::Evaluator;
 pub use form::{FormFault, FormRule};
@@ -28,7 +30,7 @@ pub use judge::Judge;
 pub use notation::{CfgLine, cfg_lines};
 pub use regions::{ConstructKind, Region, RegionFinder};
 pub use rulebook::{
-    AlloyCommand, BUILT_IN, BuiltIn, CommandKind, DominanceClaim, DominanceKind, Expression, Lineage, Rule, RuleSet,
-    Rulebook, Tagged, Theory, UnknownRule,
+    AlloyCommand, BUILT_IN, BuiltIn, CommandKind, DominanceClaim, DominanceKind, Expression, HelperScope, Helpers,
+    Lineage, Rule, RuleSet, Rulebook, Tagged, Theory, UnknownRule, Vocabulary,
 };
-pub use verdict::{Bypass, Offence, Verdict, Violation};
+pub use verdict::{Bypass, Culprits, Offence, Verdict, Violation};

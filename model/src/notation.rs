@@ -13,7 +13,7 @@ use winnow::prelude::*;
 use winnow::stream::LocatingSlice;
 use winnow::token::take_while;
 
-use crate::{Block, BlockId, Cfg, Digest, Exit, Merge, Source, SourceError, Terminator};
+use crate::{Block, BlockId, Cfg, Digest, Exit, Merge, Source, SourceError, Terminator, annex};
 
 impl Block {
     fn write(&self, out: &mut impl Write) -> fmt::Result {
@@ -53,11 +53,15 @@ impl fmt::Display for Block {
 impl Cfg {
     /// The one-line notation.
     pub fn notation(&self) -> String {
+        if let Some(annex) = self.lone_annex() {
+            return annex.to_string();
+        }
         let mut line = String::with_capacity(16 * self.block_count());
         for (id, block) in self.iter() {
             line.push_str(if id == BlockId::ENTRY { "" } else { " | " });
             block.write(&mut line).expect("writing to a string succeeds");
         }
+        line.extend(self.annex().map(|annex| format!(" {annex}")));
         line
     }
 
@@ -102,6 +106,21 @@ pub fn cfg_lines(source: &Source, within: Range<usize>) -> impl Iterator<Item = 
 }
 
 fn parse_line(source: &Source, bytes: Range<usize>) -> Result<CfgLine, SourceError> {
+    let mut windows = source.text[bytes.clone()].as_bytes().windows(annex::KEYWORD.len());
+    let Some(offset) = windows.position(|window| window.eq_ignore_ascii_case(annex::KEYWORD.as_bytes())) else {
+        return parse_blocks(source, bytes);
+    };
+    let before = bytes.start..bytes.start + offset;
+    let after = before.end + annex::KEYWORD.len()..bytes.end;
+    if source.text[before.clone()].trim().is_empty() {
+        return Ok(CfgLine { cfg: Cfg::of_annex(annex::parse(source, after, 0)?), spans: vec![bytes] });
+    }
+    let CfgLine { cfg, spans } = parse_blocks(source, before)?;
+    let annex = annex::parse(source, after, cfg.block_count())?;
+    Ok(CfgLine { cfg: cfg.with_annex(Some(annex)), spans })
+}
+
+fn parse_blocks(source: &Source, bytes: Range<usize>) -> Result<CfgLine, SourceError> {
     let parsed: Vec<(Block, Range<usize>)> = separated(1.., delimited(blank, block.with_span(), end_of_block), '|')
         .parse(LocatingSlice::new(&source.text[bytes.clone()]))
         .map_err(|error| {

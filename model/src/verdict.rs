@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::{BlockId, Cfg, DominanceClaim, DominanceKind, Rule};
+use crate::{Atom, BlockId, Cfg, DominanceClaim, DominanceKind, Rule};
 
 /// How many offences are kept for one rule.
 pub(crate) const MAX_PLACES: usize = 8;
@@ -27,6 +27,9 @@ impl Verdict<'_> {
 /// One place where a rule is broken: the blocks that falsify it, each with the name of its variable.
 pub type Offence<'a> = Vec<(&'a str, BlockId)>;
 
+/// The same with all of its atoms, whether or not they are blocks.
+pub type Culprits<'a> = Vec<(&'a str, Atom)>;
+
 /// A broken rule.
 #[derive(Clone, Debug)]
 pub struct Violation<'a> {
@@ -35,6 +38,8 @@ pub struct Violation<'a> {
     pub section: &'a str,
     /// The first few in layout order. There are none if the rule has no outer `all` over blocks.
     pub offences: Vec<Offence<'a>>,
+    /// Of those first few, the ones that have an atom which is no block.
+    pub culprits: Vec<Culprits<'a>>,
     pub has_more_offences: bool,
     pub bypasses: Vec<Bypass>,
 }
@@ -43,7 +48,18 @@ impl<'a> Violation<'a> {
     pub(crate) fn new(rule: &'a str, summary: &'a str, section: &'a str, mut offences: Vec<Offence<'a>>) -> Self {
         let has_more_offences = offences.len() > MAX_PLACES;
         offences.truncate(MAX_PLACES);
-        Violation { rule, summary, section, offences, has_more_offences, bypasses: Vec::new() }
+        Violation { rule, summary, section, offences, culprits: Vec::new(), has_more_offences, bypasses: Vec::new() }
+    }
+
+    pub(crate) fn of_culprits(rule: &'a Rule, mut culprits: Vec<Culprits<'a>>) -> Self {
+        let has_more_offences = culprits.len() > MAX_PLACES;
+        culprits.truncate(MAX_PLACES);
+        let as_block =
+            |(name, atom): &(&'a str, Atom)| if let Atom::Block(block) = atom { Some((*name, *block)) } else { None };
+        let offences = culprits.iter().map(|own| own.iter().filter_map(as_block).collect_vec());
+        let offences = offences.filter(|offence| !offence.is_empty()).collect();
+        culprits.retain(|own| own.iter().any(|culprit| as_block(culprit).is_none()));
+        Violation { culprits, has_more_offences, ..Violation::new(&rule.name, &rule.summary, &rule.section, offences) }
     }
 
     /// The blocks of all offences, each once.

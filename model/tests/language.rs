@@ -102,8 +102,9 @@ fn errors_point_at_the_text() {
         ("pred Valid { no none Block }", "Block", "expected a formula"),
         ("pred Valid { merge in Block }", "merge in Block", "cannot compare"),
         ("pred Valid { some Block.Block }", "Block.Block", "cannot join"),
-        ("pred Valid { some merge ++ merge }", "++", "not in the subset"),
-        ("pred Valid { some univ }", "univ", "not in the subset"),
+        ("pred Valid { some 1 << 2 }", "<<", "use `mul` or `div`"),
+        ("pred Valid { always some Block }", "always", "`util/ordering`"),
+        ("open util/natural", "util/natural", "which has `seq` and util/boolean"),
         ("pred Valid { all s: set Block | no s }", "set Block", "not in the subset"),
         ("pred Valid { some (Block }", "}", "expected `)`"),
         ("pred p[b: Block] {} pred Valid { p[merge] }", "merge", "`b` of `p`"),
@@ -111,14 +112,18 @@ fn errors_point_at_the_text() {
         ("pred unused { some 1 + Block } pred Valid {}", "1 + Block", "cannot unite"),
         ("pred Valid { Valid }", "Valid", "in terms of itself"),
         ("pred Valid {} pred Valid {}", "Valid", "defined twice"),
-        ("open util/ordering[Block]", "[", "without parameters"),
+        ("open util/ordering[Block] run { some first }", "Block", "the order of blocks is `precedes`"),
+        ("open util/ordering", "util/ordering", "it takes 1 in brackets"),
         ("open spirv pred Vaild {}", "Vaild", "no `pred Valid` of its own"),
         ("open spirv pred block_order {} pred Valid { spirv/Valid }", "block_order", "does not replace the rule"),
         ("run { some i: Int | i > 7 } for 3 but 6 Int", "Int", "has 4 bits"),
         ("run {} for 0", "0", "at least one block"),
         ("open nowhere", "nowhere", "cannot open"),
-        ("sig Colour {}", "Colour", "a signature is one of"),
-        ("sig Block { next: Block }", "next", "no field"),
+        ("sig Block { next: Block } pred Valid {}", "next", "no module decides `next`"),
+        ("sig Marked in Block {} pred Valid { some Marked }", "Marked", "no module decides `Marked`"),
+        ("enum A { B } sig B {}", "B", "declared already"),
+        ("sig A { f: A } sig B { f: B } run { some f }", "f", "the field of `A` or the field of `B`"),
+        ("enum A { B } pred Valid { some B.merge }", "B.merge", "cannot join `B` and `Block -> Block`"),
         ("/* open", "/", "never ends"),
         ("", "", "needs one `pred Valid`"),
         (&deep, "(", "200 levels"),
@@ -222,4 +227,44 @@ fn digests_keep_their_values() {
     // The first is XXH3's published value for no input.
     assert_eq!(Digest::of(b"").to_string(), "2d06800538d394c2");
     assert_eq!(SWITCH.parse::<Cfg>().unwrap().digest().to_string(), "22dd17bfa4768f05");
+}
+
+#[test]
+fn everyday_alloy_means_what_it_means_in_alloy() {
+    let declarations = "open util/relation  open util/graph[Block]  open util/boolean
+        enum Size { Small, Medium, Large }
+        sig Exit in Block {}  fact { all b: Block | b in Exit iff no b.branch }
+        pred Block.leads_to[other: Block] { other in this.branch.elems }
+        fun edges: Block -> Block { { a, b: Block | a.leads_to[b] } }";
+    let truths = [
+        "#Size = 3 and Small.next = Medium and last = Large and lt[Small, Large] and max[Small + Medium] = Medium",
+        "#univ = 9 and Size + Block + Bool = univ and Small in Small.iden",
+        "(edges ++ EntryBlock -> EntryBlock)[EntryBlock] = EntryBlock and #(edges ++ EntryBlock -> EntryBlock) = 3",
+        "(sum b: Block | #b.branch) = 6 and (sum a, b: Block | 1) = 16 and sum[1 + 2] = 3",
+        "disj[EntryBlock, Exit, none] and not disj[Block, Exit] and one Exit",
+        "mul[3, -2] = -6 and div[7, 2] = 3 and rem[-7, 2] = -1 and negate[2] = -2 and signum[-5] = -1 and 3.next = 4",
+        "acyclic[edges, Block] and irreflexive[edges] and not transitive[edges] and not functional[edges, Block]",
+        "dag[edges] and not tree[edges] and roots[edges] = EntryBlock and leaves[edges] = Exit and rootedAt[edges, EntryBlock]",
+        "And[True, False] = False and Or[True, False] = True and Xor[True, True] = False and isTrue[Not[False]]",
+    ];
+    for truth in truths {
+        let judged = |formula: String| {
+            let text = format!("{declarations} pred Valid {{ {formula} and some edges }}");
+            broken(&text, SWITCH)
+        };
+        assert_eq!(judged(format!("({truth})")), [""; 0], "{truth}");
+        assert_eq!(judged(format!("not ({truth})")), ["Valid"], "{truth}");
+    }
+}
+
+#[test]
+fn an_annex_reads_as_people_type_it() {
+    let clean = "br 1 | ret with Block$1{Marked} Path$0{stops=0->Block$0+1->Block$1} Path$1 Start{at=Path$0 cost=-2}";
+    let typed = "br 1|ret WITH Start { cost = -2 at=Path$0 }  Path$1 {} Path$0{ stops = 1 -> Block$1 + 0->Block$0 } Block$1{Marked}";
+    assert_eq!(typed.parse::<Cfg>().unwrap().notation(), clean);
+    for (text, message) in
+        [("ret with Block$1{Marked}", "no Block$1"), ("with A$0{f=A$1}", "no A$1"), ("with A$0{f=}", "an atom")]
+    {
+        assert!(text.parse::<Cfg>().unwrap_err().message.contains(message), "{text}");
+    }
 }

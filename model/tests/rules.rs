@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use spirv_bmc_model::{BUILT_IN, Cfg, Env, Evaluator, Judge, Lineage, Mode, Rulebook, Source, Version};
 
-const SPV_1_3: Env = Env { version: Version { minor: 3 }, mode: Mode::Shader };
+const SPV_1_3: Env = Env { version: Version { minor: 3 }, mode: Mode::Shader, client: None };
 
 fn cfg(text: &str) -> Cfg {
     text.parse().unwrap()

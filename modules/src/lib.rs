@@ -3,6 +3,7 @@
 //! The readers look only at the instructions that bear on control flow, so a module may use
 //! opcodes and capabilities that they have never heard of.
 
+mod data;
 mod dispatch;
 mod flesh;
 mod interpret;
@@ -12,6 +13,7 @@ mod specimen;
 mod tangles;
 mod write;
 
+pub use data::{DataInstruction, DataModule, FIRST_RESULT_ID, Scalar, Shape, Trait, small_type_capability};
 pub use dispatch::{Buffers, Deviation, Dispatch, INPUT_BINDING, Launch, OUTPUT_BINDING, Oracle, PIXEL_ROWS};
 pub use flesh::{Ingredient, Program, Recipe, Variant};
 pub use interpret::{Cases, Fault, interpret};
@@ -20,6 +22,7 @@ pub use read::{
     BlockSite, Body, Contents, Function, InputError, Module, ModuleCode, Overrides, Piece, ReadError, Subject,
     is_binary, is_input_name, read_binary, requirements, words_of,
 };
+pub use rspirv::spirv::Capability;
 pub use specimen::{Specimen, SpecimenKind, SpecimenRun};
 pub use tangles::{Bounds, Fate, Tangles, Visit, Walk, WrongBallot};
 pub use write::{

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 use itertools::Itertools;
-use spirv_bmc_model::{BlockId, Bypass, Cfg, DominanceKind, Mode, Offence, Source, SourceError, Verdict, Violation};
+use spirv_bmc_model::{
+    BlockId, Bypass, Cfg, Culprits, DominanceKind, Mode, Offence, Source, SourceError, Verdict, Violation,
+};
 use spirv_bmc_modules::{BlockSite, Subject};
 
 use crate::listing::listing;
@@ -88,18 +90,24 @@ impl Painter {
             location(subject).chars().take(LONGEST_LINE).collect::<String>(),
             subject.env
         );
+        let is_data = subject.cfg.lone_annex().is_some();
         if !subject.unknown.is_empty() {
-            let unknown = subject.unknown.join(", ");
-            out += &self.clipped(&format!("  assumed not to bear on control flow, being unknown: {unknown}"));
+            let why = if is_data {
+                "not judged, being of an extension"
+            } else {
+                "assumed not to bear on control flow, being unknown"
+            };
+            out += &self.clipped(&format!("  {why}: {}", subject.unknown.join(", ")));
         }
         if !verdict.contested_by.is_empty() {
             let other = if verdict.is_valid() { "invalid" } else { "valid" };
             out += &format!("  contested: {other} under the reading {}\n", verdict.contested_by.join(" or "));
         }
-        if subject.env.mode == Mode::Kernel {
+        if subject.env.mode == Mode::Kernel || is_data {
             for (condition, rules) in &verdict.not_applied.iter().chunk_by(|rule| &*rule.condition_text) {
                 let why = match condition {
                     "shader" => "they need the Shader capability".into(),
+                    "vulkan" | "opencl" => format!("they need a --target-env of {condition}"),
                     _ => format!("`{condition}` is false here"),
                 };
                 out += &format!("  not applied, as {why}: {}\n", rules.map(|rule| &rule.name).join(", "));
@@ -114,19 +122,43 @@ impl Painter {
             None => listing(subject),
         };
         let diagnostic = |violation: &Violation| {
-            let marks = marks(subject, &sites, &violation.offences);
+            let mut marks = marks(subject, &sites, &violation.offences);
+            let mut unplaced = Vec::new();
+            for culprits in &violation.culprits {
+                match instruction_mark(subject, culprits) {
+                    Some(mark) => marks.push(mark),
+                    None => unplaced.push(roles(subject, culprits)),
+                }
+            }
             let is_placed = subject.source.is_some() && !marks.is_empty();
             let origin = (!is_placed).then(|| Origin::path(location(subject)).into());
             let paths = violation.bypasses.iter().map(|bypass| describe_bypass(subject, bypass));
             let more = violation.has_more_offences.then(|| "it is broken in further places".into());
             let section = (!violation.section.is_empty()).then(|| format!("specification: {}", violation.section));
-            let notes = paths.chain(more).chain(section).map(|note| Level::NOTE.message(note).into());
+            let notes = unplaced
+                .into_iter()
+                .chain(paths)
+                .chain(more)
+                .chain(section)
+                .map(|note| Level::NOTE.message(note).into());
             let title = if violation.summary.is_empty() { "this rule is broken" } else { violation.summary };
             let elements = origin.into_iter().chain(excerpts(&source, &marks, is_placed)).chain(notes);
             self.render(Some(violation.rule), title, elements) + "\n"
         };
         verdict.violations.iter().map(diagnostic).collect()
     }
+}
+
+/// Such as `instruction %7, needed Int8`.
+fn roles(subject: &Subject, culprits: &Culprits) -> String {
+    culprits.iter().map(|(role, atom)| format!("{} {}", role.replace('_', " "), subject.atom_name(atom))).join(", ")
+}
+
+/// At the last instruction among the culprits, if the source has it.
+fn instruction_mark(subject: &Subject, culprits: &Culprits) -> Option<Mark> {
+    let site =
+        culprits.iter().rev().find_map(|(_, atom)| subject.site_of(atom)).filter(|_| subject.source.is_some())?;
+    Some(Mark { span: site.ending.clone(), label: roles(subject, culprits), is_primary: true })
 }
 
 /// The part that one block plays in one offence.

@@ -1,5 +1,7 @@
 //! One JSON object a line. docs/formats.md describes the fields.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use spirv_bmc_harness::{Blame, Cover, Finding, Novelty, Outcome, Query, Response, ReviewedFinding, ToolId};
 use spirv_bmc_model::{AlloyCommand, Cfg, CommandKind, Env, Rule, Setting, Verdict, Violation};
@@ -73,6 +75,9 @@ struct ViolationRecord<'a> {
     message: &'a str,
     blocks: Vec<u32>,
     labels: Vec<String>,
+    /// For each place that is not blocks alone, the value of each variable.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    atoms: Vec<BTreeMap<&'a str, String>>,
 }
 
 pub fn verdict<'a>(subject: &Subject, verdict: &Verdict<'a>) -> String {
@@ -82,6 +87,11 @@ pub fn verdict<'a>(subject: &Subject, verdict: &Verdict<'a>) -> String {
         message: violation.summary,
         blocks: violation.blocks().iter().map(|block| block.0).collect(),
         labels: violation.blocks().iter().map(|&block| subject.block_name(block)).collect(),
+        atoms: violation
+            .culprits
+            .iter()
+            .map(|own| own.iter().map(|(role, atom)| (*role, subject.atom_name(atom))).collect())
+            .collect(),
     };
     let record = VerdictRecord {
         place: PlaceRecord::of(subject),

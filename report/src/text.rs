@@ -6,7 +6,7 @@ use spirv_bmc_model::{AlloyCommand, BuiltIn, Cfg, CommandKind, Lineage, Rule, Ru
 use spirv_bmc_modules::Subject;
 use spirv_bmc_search::{Difference, Examples, Scope, Standing};
 
-use crate::words::{location, tool_name, verb};
+use crate::words::{instance, location, tool_name, verb};
 
 /// What a reduced CFG still does.
 pub fn kept(kept: &Kept) -> String {
@@ -29,7 +29,7 @@ pub fn difference(
 ) -> String {
     let allowing = difference.valid_in.of(sets);
     let forbidding = difference.valid_in.other().of(sets);
-    let shown = if subject.file.is_empty() { difference.cfg.notation() } else { location(subject) };
+    let shown = if subject.file.is_empty() { instance(&difference.cfg) } else { location(subject) };
     let mut out =
         format!("valid in {allowing}, but breaks {} in {forbidding}\n  {shown}\n", difference.separated_by.join(", "));
     let besides = difference.broken.iter().filter(|rule| !difference.separated_by.contains(rule)).join(", ");
@@ -45,7 +45,7 @@ pub fn difference(
 
 pub fn standing(rule: &Rule, standing: &Standing) -> String {
     let finding = match standing {
-        Standing::Independent(cfg) => format!("broken alone by  {cfg}"),
+        Standing::Independent(cfg) => format!("broken alone by  {}", instance(cfg)),
         Standing::ImpliedBy(rules) if rules.is_empty() => "broken by nothing in scope".into(),
         Standing::ImpliedBy(rules) => {
             format!("implied in scope by  {}", rules.iter().map(|rule| &rule.name).join(", "))
@@ -58,7 +58,7 @@ pub fn command(command: &AlloyCommand, found: Option<&Cfg>, scope: &Scope) -> St
     let sought = if command.kind == CommandKind::Run { "instance" } else { "counterexample" };
     let surprise = if command.is_met_by(found.is_some()) { "" } else { ", contrary to expectation" };
     match found {
-        Some(cfg) => format!("{}: {sought} found{surprise}\n  {cfg}\n", command.label),
+        Some(cfg) => format!("{}: {sought} found{surprise}\n  {}\n", command.label, instance(cfg)),
         None => format!("{}: no {sought}{surprise}, within {scope}\n", command.label),
     }
 }
@@ -70,6 +70,7 @@ pub fn rule_set_line(shipped: &BuiltIn, summary: &str) -> String {
         Lineage::Plausible => "plausible",
         Lineage::Implausible => "implausible",
         Lineage::History => "history",
+        Lineage::Data => "data",
         Lineage::Validator => "validator",
     };
     format!("  {:<27} {lineage:<12} {summary}\n", shipped.name)
@@ -87,9 +88,13 @@ pub fn rule(rule: &Rule, Examples { scope, failing, passing }: &Examples) -> Str
         facts.iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!("{key}: {value}\n")).collect();
     let passing = passing.as_ref().map(|cfg| format!("passes: {cfg}\n")).unwrap_or_default();
     let failing = match failing {
-        Some((cfg, others)) if others.is_empty() => format!("fails:  {cfg}\n"),
+        Some((cfg, others)) if others.is_empty() => format!("fails:  {}\n", instance(cfg)),
         Some((cfg, others)) => {
-            format!("fails:  {cfg}\n        which also breaks {}\n", others.iter().map(|other| &other.name).join(", "))
+            format!(
+                "fails:  {}\n        which also breaks {}\n",
+                instance(cfg),
+                others.iter().map(|other| &other.name).join(", ")
+            )
         }
         None => "nothing in scope breaks it\n".into(),
     };

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use spirv_bmc_harness::{Execution, InputCount, Outcome, Query, QueryOptions, QueryScope, Sought, ToolId};
-use spirv_bmc_modules::Subject;
+use spirv_bmc_model::{Cfg, Vocabulary};
+use spirv_bmc_modules::{DataModule, Subject};
 use spirv_bmc_search::Scope;
 
 /// `1 block`, `2 blocks`
@@ -13,6 +14,13 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// The text if the condition holds, and else nothing.
 pub(crate) fn only_if(condition: bool, text: impl Into<String>) -> String {
     if condition { text.into() } else { String::new() }
+}
+
+/// An instance on one line. The notation of data is long, so that is shown as its instructions.
+pub fn instance(cfg: &Cfg) -> String {
+    let data =
+        cfg.lone_annex().and_then(|annex| DataModule::of(annex).ok()).filter(|data| !data.instructions.is_empty());
+    data.map_or_else(|| cfg.notation(), |data| data.to_string())
 }
 
 /// File, line and function, as far as there are such.
@@ -48,6 +56,7 @@ pub(crate) fn verb(outcome: Outcome) -> &'static str {
 /// What was read.
 pub fn inputs(read: &InputCount) -> String {
     let subjects = match read.modules {
+        _ if read.vocabulary == Vocabulary::Data => counted(read.subjects, "module"),
         0 => counted(read.subjects, "CFG"),
         modules => format!("{} ({})", counted(read.subjects, "function"), counted(modules, "module")),
     };
@@ -96,8 +105,9 @@ pub fn scope(query: &Query) -> String {
             let has_mutants = matches!(query.options, QueryOptions::Crosscheck { mutants: 1.., .. });
             format!("{}{}, {settings}{}", inputs(read), only_if(has_mutants, " with mutants"), omissions(read))
         }
-        &QueryScope::Bounds { ref blocks, switch_targets, unreachable, constraints: ref formulas } => {
-            let bounds = Scope { blocks: blocks.clone(), switch_targets, unreachable, ..Scope::default() }.bounds();
+        &QueryScope::Bounds { vocabulary, ref blocks, switch_targets, unreachable, constraints: ref formulas } => {
+            let bounds =
+                Scope { vocabulary, blocks: blocks.clone(), switch_targets, unreachable, ..Scope::default() }.bounds();
             let sample = match query.options {
                 QueryOptions::Test { sample: Some(count), .. } => {
                     format!("a sample of up to {} of ", counted(count, "CFG"))

@@ -115,3 +115,8 @@ pub const HINT_BLOCKS: usize = 7;
 pub const HINTS_PER_SIZE: usize = 12;
 /// How hard the solver tries for one hint. Many goals have none, and proving that is of no use.
 pub const HINT_CONFLICTS: u32 = 3000;
+
+// Annexes
+
+/// To show that a witness needs an atom can be as hard as a proof. After this many conflicts the atom stays.
+pub const PLAINER_ANNEX_CONFLICTS: u32 = 1000;

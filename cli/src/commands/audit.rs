@@ -28,7 +28,7 @@ pub struct AuditArguments {
 pub fn run(arguments: AuditArguments) -> Result<Status> {
     let mut book = Rulebook::default();
     let rules = arguments.rules.load(&mut book)?;
-    let search = arguments.proofs.apply(false, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?));
+    let search = arguments.proofs.apply(false, arguments.solver.search(arguments.scope.scope(&rules, DEFAULT_BLOCKS)?));
     let progress = terminal::progress("rules done");
     let mut printed = Ok(());
     let audited = search.audit(&mut book, &rules, |rule, standing| {

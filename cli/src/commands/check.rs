@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use spirv_bmc_model::{Judge, Rulebook};
-use spirv_bmc_modules::Subject;
+use anyhow::{Error, Result, ensure};
+use spirv_bmc_model::{Cfg, Judge, Rulebook, Vocabulary};
+use spirv_bmc_modules::{DataModule, Subject};
 use spirv_bmc_report::{Painter, records, words};
 
 use crate::format::Format;
-use crate::options::{EnvOptions, JobOptions, RulesOption};
+use crate::options::{CapabilityOption, EnvOptions, JobOptions, RulesOption};
 use crate::output::OutputOptions;
 use crate::status::Status;
 use crate::writer::{Writer, shipped_judge};
@@ -22,6 +22,8 @@ pub struct CheckArguments {
     #[command(flatten)]
     rules: RulesOption,
     #[command(flatten)]
+    capabilities: CapabilityOption,
+    #[command(flatten)]
     env: EnvOptions,
     /// dot and svg draw each verdict [default: text]
     #[arg(long, value_parser = Format::among(Format::OF_VERDICTS))]
@@ -33,7 +35,7 @@ pub struct CheckArguments {
 }
 
 pub fn run(arguments: CheckArguments) -> Result<Status> {
-    let judge = if arguments.rules.rules == "spirv" {
+    let judge = if arguments.rules.name() == "spirv" {
         shipped_judge()
     } else {
         let mut book = Rulebook::default();
@@ -45,12 +47,17 @@ pub fn run(arguments: CheckArguments) -> Result<Status> {
         Format::OF_VERDICTS.contains(&format),
         "a verdict is written as text, jsonl, dot or svg; `convert` writes modules"
     );
-    let overrides = arguments.env.overrides();
+    let overrides = arguments.env.overrides_for(judge.vocabulary);
+    let capabilities = arguments.capabilities.given(judge.vocabulary)?;
     let writer = Writer::new(format, overrides);
     let painter = Painter { colour: arguments.output.output.is_none() && terminal::painter(&std::io::stdout()).colour };
     let mut sink = arguments.output.sink(format)?;
 
-    let work = |subject: Subject| {
+    let work = |mut subject: Subject| {
+        if let Some((annex, capabilities)) = subject.cfg.lone_annex().zip(capabilities) {
+            let module = DataModule { capabilities: capabilities.into(), ..DataModule::of(annex).map_err(Error::msg)? };
+            subject.cfg = Cfg::of_annex(module.annex());
+        }
         let verdict = subject.verdict(&judge);
         let shown = match format {
             Format::Text => painter.verdict(&subject, &verdict).into(),
@@ -66,10 +73,13 @@ pub fn run(arguments: CheckArguments) -> Result<Status> {
     })?;
     sink.finish_after(&read)?;
     let valid = read.subjects - invalid;
-    let readings =
-        if judge.tries_readings() { "" } else { ", and by no other reading, as these rules are not spirv's" };
+    let judged = match judge.vocabulary {
+        Vocabulary::Data => "Only rounding modes, small types and read-only storage are judged",
+        _ if judge.tries_readings() => "Only control flow is judged",
+        _ => "Only control flow is judged, and by no other reading, as these rules are not spirv's",
+    };
     terminal::say(format!(
-        "checked {}: {valid} valid, {invalid} invalid{}. Only control flow is judged{readings}.",
+        "checked {}: {valid} valid, {invalid} invalid{}. {judged}.",
         words::inputs(&read),
         words::omissions(&read)
     ));

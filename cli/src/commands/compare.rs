@@ -2,16 +2,19 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use spirv_bmc_harness::{Response, ToolId, Validator};
-use spirv_bmc_model::{Evaluator, RuleSet, Rulebook};
+use spirv_bmc_model::{Evaluator, Helpers, RuleSet, Rulebook, Vocabulary};
 use spirv_bmc_modules::Subject;
 use spirv_bmc_report::words::{self, counted};
 use spirv_bmc_report::{records, text};
 use spirv_bmc_search::{Comparison, Difference, Search, Side};
 
 use crate::format::Format;
-use crate::options::{ProofOptions, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, conclude, load_rules};
+use crate::options::{
+    Answers, ProofOptions, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, WithoutOption, conclude,
+    load_rules,
+};
 use crate::output::{self, OutputOptions, Sink};
 use crate::status::Status;
 use crate::writer::Writer;
@@ -25,8 +28,10 @@ pub struct CompareArguments {
     a: String,
     /// Another
     b: String,
+    #[command(flatten)]
+    without: WithoutOption,
     /// Compare on the functions in these files and folders, instead of searching
-    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with_all = ["blocks", "formulas", "certify", "dimacs", "validators"])]
+    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with_all = ["blocks", "instructions", "capabilities", "formulas", "certify", "dimacs", "validators"])]
     on: Vec<PathBuf>,
     #[command(flatten)]
     scope: ScopeOptions,
@@ -80,11 +85,19 @@ impl DifferenceWriter<'_> {
 pub fn run(arguments: CompareArguments) -> Result<Status> {
     let mut book = Rulebook::default();
     let formulas = arguments.constraints.sources();
-    let sets = [&load_rules(&mut book, &arguments.a, &formulas)?, &load_rules(&mut book, &arguments.b, &formulas)?];
-    let format = arguments.output.format(arguments.format, Format::Svg, Format::Text);
+    let names = [&*arguments.a, &arguments.without.applied_to(&arguments.b)];
+    let [a, b] = names.map(|name| load_rules(&mut book, name, &formulas, Helpers::Refused));
+    let sets = [&a?, &b?];
+    let vocabulary = sets[0].theory.vocabulary();
+    ensure!(
+        vocabulary == sets[1].theory.vocabulary(),
+        "one of these rule sets is about control flow, and the other about data"
+    );
+    let in_folder = if vocabulary == Vocabulary::Data { Format::Spvasm } else { Format::Svg };
+    let format = arguments.output.format(arguments.format, in_folder, Format::Text);
     let out = DifferenceWriter {
         sets,
-        names: [&arguments.a, &arguments.b],
+        names,
         writer: Writer::new(format, arguments.scope.env.overrides()),
         sink: arguments.output.sink(format)?,
         also_print: arguments.output.output.is_some(),
@@ -93,19 +106,21 @@ pub fn run(arguments: CompareArguments) -> Result<Status> {
 }
 
 fn by_search(arguments: &CompareArguments, book: &mut Rulebook, mut out: DifferenceWriter) -> Result<Status> {
-    let search =
-        arguments.proofs.apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?));
+    let search = arguments
+        .proofs
+        .apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(out.sets[0], DEFAULT_BLOCKS)?));
     // A constraint may use the definitions of either rule set.
     let [a, b] = out.sets;
     let constraints = arguments
         .constraints
-        .resolve(book, a)
-        .or_else(|error| arguments.constraints.resolve(book, b).map_err(|_| error))?;
+        .resolve(book, a, Answers::Single)
+        .or_else(|error| arguments.constraints.resolve(book, b, Answers::Single).map_err(|_| error))?;
     let validators = arguments.validators.open(arguments.scope.env.setting()?, Validator::AMPLE_TIME)?;
     let status = if validators.complain() { Status::Unusable } else { Status::Done };
     let progress = terminal::progress("");
-    let comparison =
-        search.compare(book, out.sets, &constraints, |blocks| progress.set_message(counted(blocks, "block")));
+    let comparison = search.compare(book, out.sets, &constraints.formulas, |size| {
+        progress.set_message(counted(size, search.scope.vocabulary.unit()))
+    });
     drop(progress);
 
     let mut sessions: Vec<_> = validators.usable.iter().map(Validator::session).collect();
@@ -116,7 +131,7 @@ fn by_search(arguments: &CompareArguments, book: &mut Rulebook, mut out: Differe
         }
         out.write(book, difference, &Subject::bare(difference.cfg.clone(), search.scope.env), &responses)?;
     }
-    sum_up(&comparison, &search, out.names, &arguments.constraints);
+    sum_up(&comparison, &search, out.names, &constraints.texts);
     if comparison.stopped_at.is_some() {
         out.sink.finish_early()?
     } else {
@@ -126,7 +141,8 @@ fn by_search(arguments: &CompareArguments, book: &mut Rulebook, mut out: Differe
 }
 
 /// Says what holds of the sizes that were searched in full.
-fn sum_up(comparison: &Comparison, search: &Search, names: [&str; 2], constraints: &WhereOption) {
+fn sum_up(comparison: &Comparison, search: &Search, names: [&str; 2], constraints: &[String]) {
+    let noun = search.scope.vocabulary.instance();
     let (least, most) = search.scope.blocks.clone().into_inner();
     let covered = least..=comparison.stopped_at.as_ref().map_or(most, |(blocks, _)| blocks - 1);
     if covered.is_empty() {
@@ -135,15 +151,11 @@ fn sum_up(comparison: &Comparison, search: &Search, names: [&str; 2], constraint
     for side in Side::BOTH {
         let what = format!("valid in {} and invalid in {}", side.of(names), side.other().of(names));
         terminal::say(match comparison.differences.iter().filter(|difference| difference.valid_in == side).count() {
-            0 => format!("no CFG in scope is {what}"),
-            kinds => format!("{} of CFG {what}", counted(kinds, "kind")),
+            0 => format!("no {noun} in scope is {what}"),
+            kinds => format!("{} of {noun} {what}", counted(kinds, "kind")),
         });
     }
-    terminal::say(format!(
-        "scope covered: {}{}",
-        search.within(covered).scope,
-        words::constraints(&constraints.formulas)
-    ));
+    terminal::say(format!("scope covered: {}{}", search.within(covered).scope, words::constraints(constraints)));
 }
 
 fn on_files(arguments: &CompareArguments, book: &Rulebook, mut out: DifferenceWriter) -> Result<Status> {
@@ -152,10 +164,13 @@ fn on_files(arguments: &CompareArguments, book: &Rulebook, mut out: DifferenceWr
         inputs::refuse_unless_evaluable(&subject)?;
         Ok(Difference::on(book, sets, &subject.cfg, subject.env).map(|difference| (difference, subject)))
     };
-    let read =
-        inputs::each(&arguments.on, arguments.scope.env.overrides(), arguments.solver.jobs.jobs, work, |found| {
-            found.map_or(Ok(()), |(difference, subject)| out.write(book, &difference, &subject, &[]))
-        })?;
+    let read = inputs::each(
+        &arguments.on,
+        arguments.scope.env.overrides_for(sets[0].theory.vocabulary()),
+        arguments.solver.jobs.jobs,
+        work,
+        |found| found.map_or(Ok(()), |(difference, subject)| out.write(book, &difference, &subject, &[])),
+    )?;
     let differing = out.sink.written.count;
     out.sink.finish_after(&read)?;
     terminal::say(format!("the verdicts differ on {differing} of {}", inputs::describe(&read)));

@@ -8,8 +8,9 @@ use itertools::Itertools;
 use spirv_bmc_harness::{
     Activity, CasePlan, Crosscheck, GivenCfg, InputCount, Query, QueryOptions, QueryScope, Survey, all_settings,
 };
-use spirv_bmc_model::{Cfg, Mode, Rulebook, Setting};
+use spirv_bmc_model::{Cfg, Evaluator, Helpers, Mode, Rulebook, Setting, Vocabulary};
 use spirv_bmc_modules::{Skeleton, Subject};
+use spirv_bmc_report::words;
 use spirv_bmc_search::Search;
 
 use crate::findings::FindingOptions;
@@ -26,7 +27,7 @@ const MUTANTS_OF_GIVEN: usize = 100;
 #[derive(clap::Args)]
 pub struct CrosscheckArguments {
     /// Try the control flow of these files, and mutants of it, instead of a scope
-    #[arg(value_name = "PATH", conflicts_with_all = ["blocks", "violate", "formulas", "sample", "cap", "exhaustive"])]
+    #[arg(value_name = "PATH", conflicts_with_all = ["blocks", "instructions", "violate", "formulas", "sample", "cap", "exhaustive"])]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     scope: ScopeOptions,
@@ -73,11 +74,13 @@ pub struct CrosscheckArguments {
 
 pub fn run(arguments: CrosscheckArguments) -> Result<Status> {
     let mut book = Rulebook::default();
-    let (rules, constraints) = arguments.constraints.load_with(&mut book, &arguments.rules)?;
-    let search =
-        Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?) };
+    let (rules, constraints) = arguments.constraints.load_with(&mut book, &arguments.rules, Helpers::Refused)?;
+    let search = Search {
+        shard: arguments.shard.shard(),
+        ..arguments.solver.search(arguments.scope.scope(&rules, DEFAULT_BLOCKS)?)
+    };
     let publisher = arguments.findings.publisher(arguments.shard.given())?;
-    let (given, read) = read_given(&arguments)?;
+    let (given, read) = read_given(&arguments, &book, search.scope.vocabulary)?;
     let default_mutants =
         if given.is_empty() { arguments.cap.saturating_mul(MUTANTS_PER_CAP) } else { MUTANTS_OF_GIVEN };
     let as_given = |(setting, cfg): &(Setting, Cfg)| GivenCfg {
@@ -87,18 +90,15 @@ pub fn run(arguments: CrosscheckArguments) -> Result<Status> {
     let plan = CasePlan {
         given: given.iter().map(as_given).collect(),
         violated: rules.find_all(&arguments.violate)?.into_iter().map(|rule| rule.name.clone()).collect(),
-        constraints,
+        constraints: constraints.formulas,
         sample: arguments.sample,
         cap: (!arguments.exhaustive).then_some(arguments.cap),
         combine: arguments.combine,
         mutants: arguments.mutants.unwrap_or(default_mutants),
         seed: arguments.seed,
     };
-    let scope = if given.is_empty() {
-        QueryScope::of(&search.scope, &arguments.constraints.formulas)
-    } else {
-        QueryScope::Given(read)
-    };
+    let scope =
+        if given.is_empty() { QueryScope::of(&search.scope, &constraints.texts) } else { QueryScope::Given(read) };
     let CasePlan { sample, cap, combine, mutants, seed, .. } = plan;
     let options = QueryOptions::Crosscheck { violated: plan.violated.clone(), sample, cap, combine, mutants, seed };
     let mut query = Query::new(Activity::Crosscheck, &book, &rules.name, scope, options);
@@ -108,7 +108,9 @@ pub fn run(arguments: CrosscheckArguments) -> Result<Status> {
 
     let mut survey = Survey { lacks_input: read.unreadable > 0, ..Survey::default() };
     let progress = terminal::progress("CFGs");
-    for setting in settings(&arguments, &given)?.into_iter().take_while(|_| !search.stop.is_raised()) {
+    for setting in
+        settings(&arguments, &given, search.scope.vocabulary)?.into_iter().take_while(|_| !search.stop.is_raised())
+    {
         let validators = arguments.validators.open(setting, arguments.patience)?;
         // An old validator does not know the extension, which is no reason to fail a run that did not name it.
         if arguments.all_envs && setting.mode == Mode::MaximalReconvergence {
@@ -131,11 +133,21 @@ pub fn run(arguments: CrosscheckArguments) -> Result<Status> {
 }
 
 /// The functions in the user's paths, each with its own setting.
-fn read_given(arguments: &CrosscheckArguments) -> Result<(Vec<(Setting, Cfg)>, InputCount)> {
-    let overrides = arguments.scope.env.overrides();
+fn read_given(
+    arguments: &CrosscheckArguments,
+    book: &Rulebook,
+    vocabulary: Vocabulary,
+) -> Result<(Vec<(Setting, Cfg)>, InputCount)> {
+    let overrides = arguments.scope.env.overrides_for(vocabulary);
     let take = |subject: Subject| {
         inputs::refuse_unless_evaluable(&subject)?;
         let setting = overrides.setting(subject.env)?;
+        ensure!(
+            book.premise(vocabulary)
+                .is_none_or(|premise| Evaluator::new(book, &subject.cfg, subject.env).holds(premise)),
+            "{}: only a module that `generate` could make can be written for a validator; `check` judges any",
+            words::location(&subject)
+        );
         Skeleton::new(&subject.cfg, setting.target, setting.mode)?;
         Ok((setting, subject.cfg))
     };
@@ -148,9 +160,11 @@ fn read_given(arguments: &CrosscheckArguments) -> Result<(Vec<(Setting, Cfg)>, I
     Ok((given, read))
 }
 
-fn settings(arguments: &CrosscheckArguments, given: &[(Setting, Cfg)]) -> Result<Vec<Setting>> {
+fn settings(arguments: &CrosscheckArguments, given: &[(Setting, Cfg)], vocabulary: Vocabulary) -> Result<Vec<Setting>> {
+    let bears_on_rules =
+        |setting: &Setting| vocabulary != Vocabulary::Data || setting.mode != Mode::MaximalReconvergence;
     Ok(if arguments.all_envs {
-        all_settings().into()
+        all_settings().into_iter().filter(bears_on_rules).collect()
     } else if given.is_empty() {
         vec![arguments.scope.env.setting()?]
     } else {

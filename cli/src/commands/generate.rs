@@ -6,13 +6,15 @@ use anyhow::Result;
 use itertools::Itertools;
 use spirv_bmc_harness::{Activity, CfgFiles, Query, QueryOptions, QueryScope, Results, Sought, Yield};
 use spirv_bmc_model::logic::TermId;
-use spirv_bmc_model::{Cfg, Evaluator, Rule, RuleSet, Rulebook};
+use spirv_bmc_model::{Cfg, Evaluator, HelperScope, Helpers, Rule, RuleSet, Rulebook, Source};
 use spirv_bmc_modules::{Subject, Variant};
 use spirv_bmc_report::words::{self, counted};
-use spirv_bmc_search::{Question, Sampling, Search, Shard, Stopped};
+use spirv_bmc_search::{Question, Sampling, Scope, Search, Shard, Stopped};
 
 use crate::format::Format;
-use crate::options::{ProofOptions, RulesOption, ScopeOptions, ShardOption, SolverOptions, WhereOption, conclude};
+use crate::options::{
+    Constraints, ProofOptions, RulesOption, ScopeOptions, ShardOption, SolverOptions, WhereOption, conclude,
+};
 use crate::output::{self, OutputOptions};
 use crate::status::Status;
 use crate::terminal;
@@ -34,6 +36,9 @@ pub struct GenerateArguments {
     invalid: bool,
     #[command(flatten)]
     constraints: WhereOption,
+    /// The scope of the rule file's helper signatures, as after Alloy's `for`
+    #[arg(long, value_name = "SCOPE", default_value = "3")]
+    helpers: String,
     /// Print only how many there are
     #[arg(long, conflicts_with_all = ["format", "output"])]
     count: bool,
@@ -67,7 +72,9 @@ pub struct GenerateArguments {
 
 pub fn run(arguments: GenerateArguments) -> Result<Status> {
     let mut book = Rulebook::default();
-    let (rules, constraints) = arguments.constraints.load_with(&mut book, &arguments.rules)?;
+    let helpers = if arguments.invalid || !arguments.violate.is_empty() { Helpers::Refused } else { Helpers::Allowed };
+    let (rules, mut constraints) = arguments.constraints.load_with(&mut book, &arguments.rules, helpers)?;
+    let scope = scope(&arguments, &mut book, &rules, &mut constraints)?;
     let violated = rules.find_all(&arguments.violate)?;
     let (sought, question) = match violated[..] {
         _ if arguments.invalid => (Sought::Invalid, Question::invalid(&mut book, &rules)),
@@ -77,13 +84,11 @@ pub fn run(arguments: GenerateArguments) -> Result<Status> {
             (Sought::BreakingOnly(names), Question::breaking_only(&mut book, &rules, &violated))
         }
     };
-    let question = question.and(&book, constraints.clone());
+    let question = question.and(&book, constraints.formulas.clone());
     let search = Search {
         ordered: arguments.limit.is_some() || arguments.output.output.is_some(),
         shard: arguments.shard.shard(),
-        ..arguments
-            .proofs
-            .apply(arguments.output.force, arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?))
+        ..arguments.proofs.apply(arguments.output.force, arguments.solver.search(scope))
     };
     let results_path = arguments.output.results_path().filter(|_| arguments.shard.given().is_some());
     if let Some(path) = &results_path {
@@ -98,7 +103,7 @@ pub fn run(arguments: GenerateArguments) -> Result<Status> {
         Err(why) => return conclude(&search, Err(why)),
     };
     if let Some(path) = results_path {
-        let query = query(&arguments, &book, &rules, &search, sought.clone())?;
+        let query = query(&arguments, &book, &rules, &search, sought.clone(), &constraints.texts)?;
         let results = Results { query, shard: search.shard, found: Yield::Cfgs(files) };
         output::write_file(&path, results.to_json().as_bytes(), arguments.output.force)?;
     }
@@ -106,21 +111,41 @@ pub fn run(arguments: GenerateArguments) -> Result<Status> {
         output::print(&format!("{count}\n"))?;
     }
     let shard = if search.shard == Shard::WHOLE { String::new() } else { format!("shard {} of ", search.shard) };
-    let scope = format!("{}{}", search.scope, words::constraints(&arguments.constraints.formulas));
+    let scope = format!("{}{}", search.scope, words::constraints(&constraints.texts));
     let sought = words::sought(&sought);
     terminal::say(format!(
         "{}: {shard}{} {sought} under {}, within {scope}",
-        counted(count, "CFG"),
+        counted(count, search.scope.vocabulary.instance()),
         extent.words(),
         rules.name
     ));
     if count == 0 && extent == Extent::All && search.shard == Shard::WHOLE {
         let explained = search
             .record_absence(&book, &question)
-            .and_then(|()| explain_absence(&mut book, &rules, &violated, constraints, &search));
+            .and_then(|()| explain_absence(&mut book, &rules, &violated, constraints.formulas, &search));
         return conclude(&search, explained);
     }
     conclude(&search, Ok(()))
+}
+
+/// The bounds of any helpers become further constraints.
+fn scope(
+    arguments: &GenerateArguments,
+    book: &mut Rulebook,
+    rules: &RuleSet,
+    constraints: &mut Constraints,
+) -> Result<Scope> {
+    let scope = arguments.scope.scope(rules, DEFAULT_BLOCKS)?;
+    if !rules.formulas().any(|formula| book.terms[formula].reads_helpers)
+        && !constraints.formulas.iter().any(|&formula| book.terms[formula].reads_helpers)
+    {
+        return Ok(scope);
+    }
+    let HelperScope { pools, demand } =
+        book.helper_scope(&rules.theory, &Source::new("--helpers", &arguments.helpers))?;
+    constraints.formulas.push(demand);
+    constraints.texts.push(format!("helpers have the scope {}", arguments.helpers));
+    Ok(Scope { pools, ..scope })
 }
 
 fn query(
@@ -129,9 +154,10 @@ fn query(
     rules: &RuleSet,
     search: &Search,
     sought: Sought,
+    constraints: &[String],
 ) -> Result<Query> {
     let GenerateArguments { sample, limit, variant, seed, .. } = *arguments;
-    let scope = QueryScope::of(&search.scope, &arguments.constraints.formulas);
+    let scope = QueryScope::of(&search.scope, constraints);
     let options = QueryOptions::Generate { sought, sample, limit, variant, seed };
     let mut query = Query::new(Activity::Generate, book, &rules.name, scope, options);
     query.add_setting(arguments.scope.env.setting()?, []);
@@ -264,7 +290,7 @@ fn explain_absence(
     terminal::say(match search.companions_of(book, rules, violated, constraints)? {
         Some((companions, cfg)) => {
             let names = companions.iter().map(|rule| &rule.name).join(", ");
-            format!("other rules must break too; one minimal set is {names}, as in\n  {cfg}")
+            format!("other rules must break too; one minimal set is {names}, as in\n  {}", words::instance(&cfg))
         }
         None => "nothing in this scope breaks that, whatever else it breaks".into(),
     });

@@ -54,7 +54,8 @@ pub fn run(arguments: ReduceArguments) -> Result<Status> {
     );
     let mut book = Rulebook::default();
     let rules = arguments.rules.load(&mut book)?;
-    let overrides = arguments.env.overrides();
+    let vocabulary = rules.theory.vocabulary();
+    let overrides = arguments.env.overrides_for(vocabulary);
     let writer = Writer::new(arguments.output.format(arguments.format, Format::Spv, Format::Cfg), overrides);
     let mut sink = arguments.output.sink(writer.format)?;
     let stop = signals::stop_signal(None);
@@ -69,15 +70,15 @@ pub fn run(arguments: ReduceArguments) -> Result<Status> {
     })?;
     let Some((original, Reduced { cfg, kept })) = first else {
         bail!(
-            "there is nothing to reduce: of {}, none fails in that way once it is cut down to its control flow",
+            "there is nothing to reduce: of {}, none fails in that way once it is cut down to what the rules see",
             words::inputs(&read)
         );
     };
     let subject = Subject::bare(cfg, original.env);
     sink.put(&writer.write(&subject, &Evaluator::new(&book, &subject.cfg, subject.env).violations(&rules.rules))?)?;
     sink.finish_after(&read)?;
-    let before = original.cfg.block_count();
-    let after = counted(subject.cfg.block_count(), "block");
+    let before = original.cfg.size().0;
+    let after = counted(subject.cfg.size().0, vocabulary.unit());
     terminal::say(format!("reduced from {before} to {after} ({}); it still {}", subject.env, text::kept(&kept)));
     if stop.is_raised() {
         terminal::say("stopped early, so it may shrink further");

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use itertools::Itertools;
-use spirv_bmc_model::{BUILT_IN, Rulebook};
+use spirv_bmc_model::{BUILT_IN, Helpers, Rulebook, Vocabulary};
 use spirv_bmc_report::text;
 use spirv_bmc_search::{Scope, Search};
 
-use crate::options::{RulesOption, conclude, load_rules};
+use crate::options::{DEFAULT_INSTRUCTIONS, RulesOption, conclude, load_rules};
 use crate::status::Status;
 use crate::{output, terminal};
 
@@ -43,11 +43,13 @@ pub fn run(arguments: RulesArguments) -> Result<Status> {
             format!("Rule sets:\n{}\n{}", sets.join(""), text::rules(&rules))
         }
         Some(name) if rules.rule(&name).is_none() && (name.ends_with(".als") || book.built_in(&name).is_some()) => {
-            text::rules(&load_rules(&mut book, &name, &[])?)
+            text::rules(&load_rules(&mut book, &name, &[], Helpers::Allowed)?)
         }
         Some(name) => {
             let rule = rules.find(&name)?;
-            let search = Search::over(Scope { blocks: 1..=EXAMPLE_BLOCKS, ..Scope::default() });
+            let vocabulary = rules.theory.vocabulary();
+            let most = if vocabulary == Vocabulary::Data { DEFAULT_INSTRUCTIONS } else { EXAMPLE_BLOCKS };
+            let search = Search::over(Scope { vocabulary, blocks: 1..=most, ..Scope::default() });
             match search.examples(&mut book, &rules, rule) {
                 Ok(examples) => text::rule(rule, &examples),
                 Err(why) => return conclude(&search, Err(why)),

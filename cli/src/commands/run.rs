@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
-use spirv_bmc_model::{AlloyCommand, Env, Rulebook};
+use spirv_bmc_model::{AlloyCommand, Env, Rulebook, Vocabulary};
 use spirv_bmc_report::{records, text};
 use spirv_bmc_search::{Question, Scope, Search};
 
@@ -39,7 +39,7 @@ pub fn run(arguments: RunArguments) -> Result<Status> {
     let mut search = arguments.proofs.apply(false, arguments.solver.search(Scope::default()));
     let mut status = Status::Done;
     for (place, command) in chosen(&commands, &arguments.chosen)? {
-        search = Search { scope: scope_of(command, env)?, ..search };
+        search = Search { scope: scope_of(command, theory.vocabulary(), env)?, ..search };
         let question = Question::all_of(&mut book, [command.formula]).labelled(format!("{place}-{}", command.label));
         let progress = terminal::progress("").with_message(command.label.clone());
         let found = search.instance(&book, &question);
@@ -73,7 +73,7 @@ fn chosen<'a>(commands: &'a [AlloyCommand], names: &[String]) -> Result<Vec<(usi
     Ok(commands.iter().enumerate().filter(|&(place, _)| is_chosen(place)).collect())
 }
 
-fn scope_of(command: &AlloyCommand, env: Env) -> Result<Scope> {
+fn scope_of(command: &AlloyCommand, vocabulary: Vocabulary, env: Env) -> Result<Scope> {
     let blocks = *command.blocks.end();
     let most_blocks = Scope::MAX_SOLVED_BLOCKS;
     let most_labels = Scope::MAX_SWITCH_TARGETS + 1;
@@ -82,7 +82,15 @@ fn scope_of(command: &AlloyCommand, env: Env) -> Result<Scope> {
         "{}: a scope has at most {most_blocks} Block and {most_labels} seq",
         command.label
     );
+    ensure!(
+        vocabulary != Vocabulary::Data || blocks <= Scope::MAX_INSTRUCTIONS,
+        "{}: a scope has at most {} Instruction",
+        command.label,
+        Scope::MAX_INSTRUCTIONS
+    );
     Ok(Scope {
+        vocabulary,
+        pools: command.pools.clone(),
         blocks: command.blocks.clone(),
         switch_targets: command.labels.saturating_sub(1),
         unreachable: blocks.saturating_sub(1),

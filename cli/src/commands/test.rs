@@ -8,7 +8,7 @@ use itertools::Itertools;
 use spirv_bmc_harness::{
     Activity, Campaign, InputCount, Query, QueryOptions, QueryScope, Survey, Test, TestSource, Tool, Variety, assemble,
 };
-use spirv_bmc_model::{RuleSet, Rulebook, Setting};
+use spirv_bmc_model::{Helpers, RuleSet, Rulebook, Setting, Vocabulary};
 use spirv_bmc_modules::{Overrides, Subject, Variant};
 use spirv_bmc_report::words::location;
 use spirv_bmc_search::{Question, Search};
@@ -65,20 +65,24 @@ pub struct TestArguments {
 
 pub fn run(arguments: TestArguments) -> Result<Status> {
     let mut book = Rulebook::default();
-    let (rules, constraints) = arguments.constraints.load_with(&mut book, &arguments.rules)?;
-    let search =
-        Search { shard: arguments.shard.shard(), ..arguments.solver.search(arguments.scope.scope(DEFAULT_BLOCKS)?) };
+    let (rules, constraints) = arguments.constraints.load_with(&mut book, &arguments.rules, Helpers::Refused)?;
+    ensure!(
+        rules.theory.vocabulary() == Vocabulary::ControlFlow,
+        "a program is made of a CFG, and {} is about data",
+        rules.name
+    );
+    let search = Search {
+        shard: arguments.shard.shard(),
+        ..arguments.solver.search(arguments.scope.scope(&rules, DEFAULT_BLOCKS)?)
+    };
     let publisher = arguments.findings.publisher(arguments.shard.given())?;
     let TestArguments { sample, seed, rounds, .. } = arguments;
     let variety = Variety { variants: &arguments.variants, rounds: rounds.unwrap_or(1), seed };
-    let question = Question::valid(&mut book, &rules).and(&book, constraints);
+    let question = Question::valid(&mut book, &rules).and(&book, constraints.formulas);
     let (given, read) = read_given(&arguments, &book, &rules, variety)?;
 
-    let scope = if given.is_empty() {
-        QueryScope::of(&search.scope, &arguments.constraints.formulas)
-    } else {
-        QueryScope::Given(read)
-    };
+    let scope =
+        if given.is_empty() { QueryScope::of(&search.scope, &constraints.texts) } else { QueryScope::Given(read) };
     let options = QueryOptions::Test { sample, variants: arguments.variants.clone(), seed, rounds };
     let mut query = Query::new(Activity::Test, &book, &rules.name, scope, options);
     query.solver = Some(search.engine.name().into());

@@ -5,7 +5,9 @@ mod scope;
 mod solver;
 mod validators;
 
-pub use rules::{RulesOption, WhereOption, load_rules, load_theory};
-pub use scope::{BoundOptions, EnvOptions, ScopeOptions, ShardOption};
+pub use rules::{
+    Answers, CapabilityOption, Constraints, RulesOption, WhereOption, WithoutOption, load_rules, load_theory,
+};
+pub use scope::{BoundOptions, DEFAULT_INSTRUCTIONS, EnvOptions, ScopeOptions, ShardOption};
 pub use solver::{JobOptions, ProofOptions, SolverOptions, conclude, parse_time_limit};
 pub use validators::{Opened, ValidatorOptions};

@@ -2,37 +2,70 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
+use itertools::Itertools;
 use spirv_bmc_model::logic::TermId;
-use spirv_bmc_model::{RuleSet, Rulebook, Source, Theory};
+use spirv_bmc_model::{Helpers, RuleSet, Rulebook, Source, Theory, Vocabulary};
+use spirv_bmc_modules::{Capability, small_type_capability};
 
 use crate::inputs;
+
+/// Joins the name of a rule set to the rules that are dropped from it, so that stored results can name both.
+const WITHOUT: &str = " without ";
+
+#[derive(Args)]
+pub struct WithoutOption {
+    /// Leave out this rule (for `compare`, of B); repeatable, or separated by commas
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    without: Vec<String>,
+}
+
+impl WithoutOption {
+    /// The name of that rule set less these rules, as [`load_rules`] takes it.
+    pub fn applied_to(&self, name: &str) -> String {
+        if self.without.is_empty() { name.into() } else { format!("{name}{WITHOUT}{}", self.without.join(",")) }
+    }
+}
 
 #[derive(Args)]
 pub struct RulesOption {
     /// A shipped rule set or an Alloy file
     #[arg(long, value_name = "NAME|FILE.als", default_value = "spirv")]
-    pub rules: String,
+    rules: String,
+    #[command(flatten)]
+    without: WithoutOption,
 }
 
 impl RulesOption {
+    pub fn name(&self) -> String {
+        self.without.applied_to(&self.rules)
+    }
+
     pub fn load(&self, book: &mut Rulebook) -> Result<RuleSet> {
-        load_rules(book, &self.rules, &[])
+        load_rules(book, &self.name(), &[], Helpers::Refused)
     }
 }
 
 /// A shipped rule set or a file. The file may have definitions that only these formulas use.
-pub fn load_rules(book: &mut Rulebook, name: &str, formulas: &[Source]) -> Result<RuleSet> {
+pub fn load_rules(book: &mut Rulebook, name: &str, formulas: &[Source], helpers: Helpers) -> Result<RuleSet> {
     if let Some(shipped) = book.built_in(name) {
         return Ok(shipped);
     }
     let path = Path::new(name);
+    if let Some((whole, dropped)) = name.rsplit_once(WITHOUT).filter(|_| !path.exists()) {
+        let rules = load_rules(book, whole, formulas, helpers)?.without(&dropped.split(',').collect_vec())?;
+        return Ok(RuleSet { name: name.into(), ..rules });
+    }
     if !path.exists() && path.extension().is_none_or(|extension| extension != "als") {
         bail!("`{name}` is neither a file nor a rule set; `spirv-bmc rules` lists the rule sets");
     }
     let theory = load_theory(book, path)?;
-    Ok(book.rule_set_for(name, &theory, formulas)?)
+    ensure!(
+        theory.vocabulary() != Vocabulary::Own,
+        "{name} speaks neither of blocks nor of data, so only `run` can search it; a rule set opens `spirv` or `spirv_data`"
+    );
+    Ok(book.rule_set_for(name, &theory, formulas, helpers)?)
 }
 
 pub fn load_theory(book: &mut Rulebook, path: &Path) -> Result<Theory> {
@@ -40,10 +73,42 @@ pub fn load_theory(book: &mut Rulebook, path: &Path) -> Result<Theory> {
 }
 
 #[derive(Args)]
+pub struct CapabilityOption {
+    /// For data: the module declares just these capabilities of small types, separated by commas, or with no value none
+    #[arg(long, value_name = "NAME", value_delimiter = ',', num_args = 0..=1, value_parser = small_type_capability)]
+    capabilities: Option<Vec<Capability>>,
+}
+
+impl CapabilityOption {
+    pub fn given(&self, vocabulary: Vocabulary) -> Result<Option<&[Capability]>> {
+        ensure!(
+            self.capabilities.is_none() || vocabulary == Vocabulary::Data,
+            "--capabilities needs `--rules spirv-data`"
+        );
+        Ok(self.capabilities.as_deref())
+    }
+}
+
+#[derive(Args)]
 pub struct WhereOption {
     /// A further constraint, in the rule language; repeatable
     #[arg(long = "where", value_name = "FORMULA")]
-    pub formulas: Vec<String>,
+    formulas: Vec<String>,
+    #[command(flatten)]
+    capabilities: CapabilityOption,
+}
+
+/// Formulas, and how they are written.
+pub struct Constraints {
+    pub formulas: Vec<TermId>,
+    pub texts: Vec<String>,
+}
+
+/// Whether a search lists its answers. A listing of data leaves out the modules that only repeat others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answers {
+    Listed,
+    Single,
 }
 
 impl WhereOption {
@@ -51,14 +116,32 @@ impl WhereOption {
         self.formulas.iter().map(|text| Source::new("--where", text)).collect()
     }
 
-    pub fn resolve(&self, book: &mut Rulebook, rules: &RuleSet) -> Result<Vec<TermId>> {
-        self.sources().into_iter().map(|source| Ok(book.formula(rules, source)?)).collect()
+    pub fn resolve(&self, book: &mut Rulebook, rules: &RuleSet, answers: Answers) -> Result<Constraints> {
+        let vocabulary = rules.theory.vocabulary();
+        let capabilities = self.capabilities.given(vocabulary)?;
+        let mut texts = self.formulas.clone();
+        texts.extend(capabilities.map(|own| {
+            format!(
+                "Module.capabilities = {}",
+                own.iter().map(|own| format!("{own:?}")).pad_using(1, |_| "none".into()).join(" + ")
+            )
+        }));
+        if vocabulary == Vocabulary::Data && answers == Answers::Listed {
+            texts.push(if capabilities.is_some() { "connected" } else { "connected and no_idle_capability" }.into());
+        }
+        let formulas = texts.iter().map(|text| book.formula(rules, Source::new("--where", text))).try_collect()?;
+        Ok(Constraints { formulas, texts })
     }
 
-    /// The rule set, and these constraints in its terms.
-    pub fn load_with(&self, book: &mut Rulebook, rules: &RulesOption) -> Result<(RuleSet, Vec<TermId>)> {
-        let rules = load_rules(book, &rules.rules, &self.sources())?;
-        let constraints = self.resolve(book, &rules)?;
+    /// The rule set, and these constraints of a listing in its terms.
+    pub fn load_with(
+        &self,
+        book: &mut Rulebook,
+        rules: &RulesOption,
+        helpers: Helpers,
+    ) -> Result<(RuleSet, Constraints)> {
+        let rules = load_rules(book, &rules.name(), &self.sources(), helpers)?;
+        let constraints = self.resolve(book, &rules, Answers::Listed)?;
         Ok((rules, constraints))
     }
 }

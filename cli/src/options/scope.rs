@@ -2,12 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
-use spirv_bmc_model::{Env, Mode, Setting, Target};
+use spirv_bmc_model::{Mode, RuleSet, Setting, Target, Vocabulary};
 use spirv_bmc_modules::Overrides;
 use spirv_bmc_search::{Scope, Shard};
+
+/// Enough for a write to an image, and for a rounded store.
+pub const DEFAULT_INSTRUCTIONS: usize = 4;
 
 #[derive(Args, Clone, Copy, Default)]
 pub struct EnvOptions {
@@ -21,7 +24,12 @@ pub struct EnvOptions {
 
 impl EnvOptions {
     pub fn overrides(self) -> Overrides {
-        Overrides { target: self.target_env, mode: self.mode }
+        Overrides { target: self.target_env, mode: self.mode, vocabulary: Vocabulary::ControlFlow }
+    }
+
+    /// For reading what rules of this vocabulary judge.
+    pub fn overrides_for(self, vocabulary: Vocabulary) -> Overrides {
+        Overrides { vocabulary, ..self.overrides() }
     }
 
     /// That of generated CFGs.
@@ -47,6 +55,9 @@ pub struct BoundOptions {
 pub struct ScopeOptions {
     #[command(flatten)]
     bounds: BoundOptions,
+    /// For data: exactly N instructions, or A..B inclusive [default: 1..4]
+    #[arg(long, value_name = "N|A..B", value_parser = parse_instructions, conflicts_with_all = ["blocks", "switch_targets", "unreachable"])]
+    instructions: Option<RangeInclusive<usize>>,
     #[command(flatten)]
     pub env: EnvOptions,
 }
@@ -56,10 +67,18 @@ fn at_most(limit: usize) -> RangedU64ValueParser<usize> {
 }
 
 fn parse_blocks(text: &str) -> Result<RangeInclusive<usize>, String> {
+    parse_range(text, Scope::MAX_BLOCKS)
+}
+
+fn parse_instructions(text: &str) -> Result<RangeInclusive<usize>, String> {
+    parse_range(text, Scope::MAX_INSTRUCTIONS)
+}
+
+fn parse_range(text: &str, limit: usize) -> Result<RangeInclusive<usize>, String> {
     let (least, most) = text.split_once("..").unwrap_or((text, text));
     match (least.trim().parse(), most.trim_start_matches('=').trim().parse()) {
-        (Ok(least @ 1..), Ok(most @ ..=Scope::MAX_BLOCKS)) if least <= most => Ok(least..=most),
-        _ => Err(format!("expected N or A..B, with 1 <= A <= B <= {}", Scope::MAX_BLOCKS)),
+        (Ok(least @ 1..), Ok(most)) if least <= most && most <= limit => Ok(least..=most),
+        _ => Err(format!("expected N or A..B, with 1 <= A <= B <= {limit}")),
     }
 }
 
@@ -67,13 +86,29 @@ impl BoundOptions {
     /// From 1 to `default_blocks` blocks, unless the user says otherwise.
     pub fn scope(&self, default_blocks: usize) -> Scope {
         let blocks = self.blocks.clone().unwrap_or(1..=default_blocks);
-        Scope { blocks, switch_targets: self.switch_targets, unreachable: self.unreachable, env: Env::default() }
+        Scope { blocks, switch_targets: self.switch_targets, unreachable: self.unreachable, ..Scope::default() }
     }
 }
 
 impl ScopeOptions {
-    pub fn scope(&self, default_blocks: usize) -> Result<Scope> {
-        Ok(Scope { env: self.env.setting()?.env(), ..self.bounds.scope(default_blocks) })
+    /// In the vocabulary of these rules.
+    pub fn scope(&self, rules: &RuleSet, default_blocks: usize) -> Result<Scope> {
+        let env = self.env.setting()?.env();
+        let vocabulary = rules.theory.vocabulary();
+        if vocabulary != Vocabulary::Data {
+            ensure!(
+                self.instructions.is_none(),
+                "--instructions needs `--rules spirv-data`; a CFG is bounded by --blocks"
+            );
+            return Ok(Scope { env, ..self.bounds.scope(default_blocks) });
+        }
+        ensure!(self.bounds.blocks.is_none(), "{} is about data, which is bounded by --instructions", rules.name);
+        Ok(Scope {
+            vocabulary,
+            env,
+            blocks: self.instructions.clone().unwrap_or(1..=DEFAULT_INSTRUCTIONS),
+            ..Scope::default()
+        })
     }
 }
 

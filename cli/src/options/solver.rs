@@ -79,6 +79,9 @@ impl ProofOptions {
 
 fn dimacs_name(label: &str, size: Size) -> String {
     let label = label.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+    if size.instructions > 0 {
+        return format!("{label}-{}-instructions.cnf", size.instructions);
+    }
     format!("{label}-{}-blocks-{}-unreachable.cnf", size.blocks, size.unreachable)
 }
 
@@ -95,7 +98,7 @@ pub fn conclude(search: &Search, outcome: Result<(), Stopped>) -> Result<Status>
     }
     match outcome {
         Ok(()) => Ok(Status::Done),
-        Err(why @ Stopped::TooLarge { .. }) => Err(why.into()),
+        Err(why @ (Stopped::TooLarge { .. } | Stopped::TooManyAtoms)) => Err(why.into()),
         Err(why) => {
             terminal::say(format!("{why} ({})", search.scope));
             Ok(Status::Stopped)

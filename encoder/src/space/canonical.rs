@@ -36,6 +36,7 @@ impl Space {
             }
         }
         demands.into_iter().for_each(|demand| circuit.demand(demand));
+        self.annex.iter().for_each(|annex| annex.constrain(circuit));
         built
     }
 

@@ -7,9 +7,10 @@ use super::{BRANCH, CONDITIONAL, EXIT, PLAIN, SELECTION, Space};
 use crate::{Bit, Input};
 
 impl Space {
-    /// Those of these ascending inputs that spell blocks, not the layout or the kinds of exit.
+    /// Those of these ascending inputs that spell parts, not the layout, the kinds of exit or helpers.
     pub fn graph<'a>(&self, inputs: &'a [Input]) -> &'a [Input] {
-        &inputs[..inputs.partition_point(|input| input.index() < self.size.blocks * self.width())]
+        let end = self.inputs_of(0..self.part_count()).end;
+        &inputs[..inputs.partition_point(|input| input.index() < end)]
     }
 
     /// The blocks that these true inputs spell, in canonical numbering. The inputs are in
@@ -35,11 +36,14 @@ impl Space {
             };
             Block { merge, terminator }
         };
-        self.by_block(self.graph(inputs)).map(decode).collect()
+        self.by_part(self.graph(inputs)).map(decode).collect()
     }
 
     /// The CFG that these true inputs spell, laid out.
     pub fn cfg(&self, inputs: &[Input]) -> Cfg {
+        if let Some(annex) = self.lone_annex() {
+            return Cfg::of_annex(annex.annex(inputs));
+        }
         let mut blocks = self.blocks(inputs);
         for (block, other_exit) in blocks.iter_mut().zip(self.other_exits()) {
             if inputs.binary_search(&other_exit).is_ok() {
@@ -47,6 +51,8 @@ impl Space {
             }
         }
         let cfg = Cfg::new(blocks).expect("the inputs spell every block");
+        let cfg =
+            cfg.with_annex(self.annex.as_ref().filter(|annex| annex.has_helpers()).map(|annex| annex.annex(inputs)));
         if !self.free_layout {
             return cfg.laid_out();
         }

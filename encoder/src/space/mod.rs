@@ -4,24 +4,30 @@
 //! one breadth-first numbering, and only that one is allowed. Unreachable blocks come last, in
 //! the least of their orders.
 
+mod annex;
 mod canonical;
 mod decode;
 mod outline;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use spirv_bmc_model::logic::{Base, int_range};
 
 use crate::matrix::{AtomNumber, Matrix, Tuple};
 use crate::{Bit, Circuit, Input};
+pub use annex::AnnexSpace;
 
 /// With more unreachable blocks than this, a CFG can have several assignments.
 pub const MAX_SYMMETRY_BROKEN: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Size {
+    /// 0 where an instance is an annex alone.
     pub blocks: usize,
+    /// In the vocabulary of data.
+    pub instructions: usize,
     /// Exactly this many of the blocks are structurally unreachable.
     pub unreachable: usize,
     /// At most this many targets on a switch, besides the default.
@@ -50,13 +56,17 @@ const CONTINUE_SLOT: usize = 1;
 const FIRST_LABEL_SLOT: usize = 2;
 
 /// What each input means. No CFG's true inputs are a subset of another's, even within one block.
-#[derive(Clone, Copy, Debug)]
+///
+/// An instance is spelled in *parts*, which are its blocks, or with no blocks the atoms of its vocabulary.
+#[derive(Clone, Debug)]
 pub struct Space {
     pub size: Size,
     /// Whether further inputs choose the layout. If not, CFGs get [`spirv_bmc_model::Cfg::laid_out`].
     pub free_layout: bool,
     /// Whether further inputs choose which exits are returns. If not, all are.
     pub free_exits: bool,
+    /// Its inputs come last.
+    pub annex: Option<Arc<AnnexSpace>>,
 }
 
 impl Space {
@@ -76,36 +86,57 @@ impl Space {
         self.forms() + self.slots() * self.size.blocks
     }
 
-    /// The indices of the inputs that spell these blocks.
-    pub fn inputs_of(&self, blocks: Range<usize>) -> Range<usize> {
-        blocks.start * self.width()..blocks.end * self.width()
+    /// The annex, if it is the whole instance. One such instance may then have all the true inputs of another.
+    pub fn lone_annex(&self) -> Option<&AnnexSpace> {
+        self.annex.as_deref().filter(|_| self.size.blocks == 0)
+    }
+
+    pub fn part_count(&self) -> usize {
+        self.lone_annex().map_or(self.size.blocks, AnnexSpace::part_count)
+    }
+
+    /// The indices of the inputs that spell these parts.
+    pub fn inputs_of(&self, parts: Range<usize>) -> Range<usize> {
+        match self.lone_annex() {
+            Some(annex) => annex.inputs_of(parts),
+            None => parts.start * self.width()..parts.end * self.width(),
+        }
     }
 
     /// The indices of the inputs that spell a block's kind of merge instruction and its form of terminator.
     pub fn kind_inputs(&self, block: usize) -> Range<usize> {
-        block * self.width()..block * self.width() + self.forms()
+        let start = self.inputs_of(block..block).start;
+        start..start + if self.lone_annex().is_some() { 0 } else { self.forms() }
     }
 
     pub fn input_count(&self) -> usize {
+        self.annex.as_ref().map_or(self.first_annex_input(), |annex| annex.inputs().end)
+    }
+
+    pub fn first_annex_input(&self) -> usize {
         self.first_exit_input() + if self.free_exits { self.size.blocks } else { 0 }
     }
 
-    /// The inputs of the layout follow those of the blocks, and the inputs of the exits come last.
+    /// The inputs of the layout follow those of the blocks, and the inputs of the exits come next.
     fn first_exit_input(&self) -> usize {
         self.size.blocks * (self.width() + if self.free_layout { self.size.blocks } else { 0 })
     }
 
     /// For each block, the input that says that it ends in an exit other than a return. Empty if all exits return.
     pub fn other_exits(&self) -> impl Iterator<Item = Input> + use<> {
-        (self.first_exit_input()..self.input_count()).map(|input| Input(input as u32))
+        (self.first_exit_input()..self.first_annex_input()).map(|input| Input(input as u32))
     }
 
-    /// Whether a graph has several assignments, which differ in their layout or their exits.
+    /// Whether a graph has several assignments, which differ in their layout, their exits or their helpers.
     pub fn has_free_choices(&self) -> bool {
-        self.free_layout || self.free_exits
+        self.free_layout || self.free_exits || self.has_helpers()
     }
 
-    /// Each assignment to the inputs of the layout and the exits, plainest first. `None` if there are more than `most`.
+    fn has_helpers(&self) -> bool {
+        self.annex.as_ref().is_some_and(|annex| annex.has_helpers())
+    }
+
+    /// Each assignment to the inputs of the layout and the exits, plainest first. `None` if there are more than `most`, or helpers.
     pub fn free_choices(&self, most: usize) -> Option<Vec<Vec<Input>>> {
         let movable = if self.free_layout { 1..self.size.blocks } else { 0..0 };
         let layouts = movable.clone().permutations(movable.len()).map(|order| {
@@ -114,7 +145,7 @@ impl Space {
         });
         let choices =
             layouts.flat_map(|layout| self.other_exits().powerset().map(move |exits| [&layout[..], &exits].concat()));
-        Some(choices.take(most + 1).collect_vec()).filter(|choices| choices.len() <= most)
+        Some(choices.take(most + 1).collect_vec()).filter(|choices| choices.len() <= most && !self.has_helpers())
     }
 
     fn form_input(&self, block: usize, form: usize) -> Input {
@@ -194,6 +225,9 @@ impl Space {
 
     /// For each merge instruction or none, with each kind of terminator: whether some block has both.
     pub fn features(&self, circuit: &mut Circuit) -> Vec<Bit> {
+        if self.lone_annex().is_some() {
+            return Vec::new();
+        }
         let terminators = [EXIT..BRANCH, BRANCH..CONDITIONAL, CONDITIONAL..SWITCH, SWITCH..self.forms()];
         let feature = |(kind, forms): (usize, Range<usize>)| {
             let cases = (0..self.size.blocks).cartesian_product(forms);
@@ -221,6 +255,9 @@ impl Space {
             Matrix::from_grid(&blocks().map(|a| blocks().map(|b| member(a, b)).collect()).collect_vec())
         };
         match base {
+            Base::Sig(_) | Base::Own(_) | Base::Before(_) => {
+                self.annex.as_ref().expect("a formula that reads an annex needs a space with one").base(base, circuit)
+            }
             Base::Block => set(&mut |_| Bit::TRUE),
             Base::EntryBlock => set(&mut |block| Bit::from(block == 0)),
             Base::LoopHeader => set(&mut |block| self.form(block, LOOP)),

@@ -23,6 +23,9 @@ impl Space {
 
     /// For each input of the blocks, what it says when it is part of an outline, if it can be.
     pub fn outline(&self, circuit: &mut Circuit) -> Vec<Option<Bit>> {
+        if self.lone_annex().is_some() {
+            return self.inputs_of(0..self.part_count()).map(|input| Some(Input(input as u32).bit())).collect();
+        }
         let first_label = self.forms() + FIRST_LABEL_SLOT * self.size.blocks;
         let meaning = |(block, place): (usize, usize)| match place {
             _ if self.size.switch_targets > MAX_SWITCH_TARGETS => Some(self.form_input(block, place).bit()),
@@ -36,19 +39,21 @@ impl Space {
         (0..self.size.blocks).cartesian_product(0..self.width()).map(meaning).collect()
     }
 
-    pub fn block_of(&self, input: Input) -> usize {
-        input.index() / self.width()
+    pub fn part_of(&self, input: Input) -> usize {
+        self.lone_annex().map_or(input.index() / self.width(), |annex| annex.part_of(input))
     }
 
-    /// Splits the outline or the spelling of several blocks.
-    pub fn by_block<'a>(&self, outline: &'a [Input]) -> impl Iterator<Item = &'a [Input]> + use<'a> {
-        let width = self.width();
-        outline.chunk_by(move |a, b| a.index() / width == b.index() / width)
+    /// Splits the outline or the spelling of several parts.
+    pub fn by_part<'a>(&self, outline: &'a [Input]) -> impl Iterator<Item = &'a [Input]> {
+        outline.chunk_by(|&a, &b| self.part_of(a) == self.part_of(b))
     }
 
-    /// Every way to spell a block of this outline.
+    /// Every way to spell a part of this outline. An atom is its own outline.
     pub fn spellings(&self, outline: &[Input]) -> Vec<Vec<Input>> {
-        let block = self.block_of(outline[0]);
+        if self.lone_annex().is_some() {
+            return vec![outline.into()];
+        }
+        let block = self.part_of(outline[0]);
         let first_label = self.operand_input(block, FIRST_LABEL_SLOT, 0);
         let (head, labels) = outline.split_at(outline.partition_point(|&input| input < first_label));
         let form = head[1].index() % self.width();

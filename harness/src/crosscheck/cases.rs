@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use spirv_bmc_model::{Cfg, Exit, Mode, Rule, RuleSet, Rulebook, Setting, UnknownRule};
+use spirv_bmc_model::{Cfg, Exit, Mode, Rule, RuleSet, Rulebook, Setting, UnknownRule, Vocabulary};
 use spirv_bmc_search::parallel::Submit;
 use spirv_bmc_search::{CombinationPlan, Interrupted, Question, Sampling, Search, Stopped, mutant};
 
@@ -96,12 +96,13 @@ impl CaseFinder<'_, '_> {
                 self.find_class(class, cap, search)?;
             }
             let Some(valid) = valid else { continue };
-            // Nearly every graph is a valid kernel.
-            self.find_class(valid, sample.or(cap.filter(|_| self.setting.mode == Mode::Kernel)), search)?;
+            // Nearly every graph is a valid kernel, and there are millions of valid modules of a few instructions.
+            let is_data = search.scope.vocabulary == Vocabulary::Data;
+            self.find_class(valid, sample.or(cap.filter(|_| is_data || self.setting.mode == Mode::Kernel)), search)?;
             if tries_invalid && cap != Some(0) {
                 self.find_combinations(search)?;
             }
-            if mutants > 0 && self.takes_turn(search) {
+            if mutants > 0 && !is_data && self.takes_turn(search) {
                 self.find_mutants(&valid.all, search)?;
             }
         }
@@ -170,6 +171,7 @@ impl CaseFinder<'_, '_> {
 
     fn mutants_of(&self, cfg: &Cfg, count: usize, search: &Search) -> Vec<Cfg> {
         let random = &mut Rng::with_seed(cfg.digest().and_number(self.plan.seed).0);
+        let count = if cfg.lone_annex().is_some() { 0 } else { count };
         (0..count).map(|_| mutant(cfg, search.scope.switch_targets, random)).filter(|new| new != cfg).unique().collect()
     }
 

@@ -26,6 +26,9 @@ pub fn exits_in(mode: Mode) -> &'static [Exit] {
 impl Leeway {
     /// The forms in which to try a CFG: itself, a disguise, or both.
     pub fn forms(self, cfg: &Cfg, mode: Mode) -> Vec<Cfg> {
+        if cfg.lone_annex().is_some() {
+            return vec![cfg.clone()];
+        }
         let random = &mut Rng::with_seed(cfg.digest().0);
         if cfg.block_count() <= BOTH_FORMS_UP_TO_BLOCKS || !self.may_replace {
             [cfg.clone(), self.disguised(cfg, mode, random)].into_iter().dedup().collect()

@@ -101,7 +101,7 @@ impl Examiner<'_> {
                 is_valid.unwrap_or_else(|| Evaluator::new(self.book, cfg, self.setting.env()).is_valid(self.rules));
             let responses =
                 sessions.iter().zip(&by_validator).map(|(session, own)| (&session.validator.id, &own[place]));
-            if responses.clone().all(|(_, response)| is_right(response, is_valid)) {
+            if responses.clone().all(|(_, response)| is_right(response, cfg, is_valid)) {
                 return Vec::new();
             }
             self.triage.suspicions(self.book, cfg, is_valid, &responses.collect_vec())
@@ -141,6 +141,6 @@ fn confirm(
     let is_valid = suspicion.witness.broken.is_empty();
     recorder.confirm(&batch.group, suspicion, |time_factor| {
         let response = session.judge_cfg_within(&cfg, session.validator.time_limit.saturating_mul(time_factor))?;
-        Ok(!is_right(&response, is_valid))
+        Ok(!is_right(&response, &cfg, is_valid))
     })
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use spirv_bmc_model::{Digest, Rulebook, Setting};
+use spirv_bmc_model::{Digest, Rulebook, Setting, Vocabulary};
 use spirv_bmc_modules::Variant;
 use spirv_bmc_search::Scope;
 
@@ -29,6 +29,9 @@ pub struct InputCount {
     /// Shaders in other languages.
     pub passed_over: usize,
     pub unreadable: usize,
+    /// For data, each subject is a whole module.
+    #[serde(default)]
+    pub vocabulary: Vocabulary,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +39,8 @@ pub struct InputCount {
 pub enum QueryScope {
     /// The constraints are as they were typed.
     Bounds {
+        #[serde(default)]
+        vocabulary: Vocabulary,
         blocks: RangeInclusive<usize>,
         switch_targets: usize,
         unreachable: usize,
@@ -47,9 +52,16 @@ pub enum QueryScope {
 }
 
 impl QueryScope {
+    pub fn vocabulary(&self) -> Vocabulary {
+        match *self {
+            QueryScope::Bounds { vocabulary, .. } | QueryScope::Given(InputCount { vocabulary, .. }) => vocabulary,
+            QueryScope::InWords(_) => Vocabulary::ControlFlow,
+        }
+    }
+
     pub fn of(scope: &Scope, constraints: &[String]) -> QueryScope {
-        let Scope { blocks, switch_targets, unreachable, .. } = scope.clone();
-        QueryScope::Bounds { blocks, switch_targets, unreachable, constraints: constraints.into() }
+        let Scope { vocabulary, blocks, switch_targets, unreachable, .. } = scope.clone();
+        QueryScope::Bounds { vocabulary, blocks, switch_targets, unreachable, constraints: constraints.into() }
     }
 }
 

@@ -24,7 +24,8 @@ mod tests {
         let readings = book.plausible_readings();
         for (name, recipe) in super::regressions() {
             let mode = if recipe.variant.has(Ingredient::Ballots) { Mode::MaximalReconvergence } else { Mode::Shader };
-            let mut evaluator = Evaluator::new(&book, &recipe.cfg, Env { version: Version { minor: 0 }, mode });
+            let mut evaluator =
+                Evaluator::new(&book, &recipe.cfg, Env { version: Version { minor: 0 }, mode, client: None });
             assert!(readings.iter().all(|reading| evaluator.is_valid(reading)), "{name}");
         }
     }

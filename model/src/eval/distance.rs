@@ -23,10 +23,7 @@ impl Evaluator<'_> {
         }
         let terms = self.terms;
         let is_number = |term: TermId| {
-            matches!(
-                terms[term].op,
-                Op::Number(_) | Op::Unary(Unary::Count, _) | Op::Binary(Binary::Add | Binary::Subtract, ..)
-            )
+            matches!(terms[term].op, Op::Number(_) | Op::Unary(Unary::Count, _) | Op::Binary(Binary::Arithmetic(_), ..))
         };
         match (&terms[formula].op, truth) {
             (&Op::Not(inner), _) => self.distance_to(inner, !truth),

@@ -1,6 +1,7 @@
 //! The evaluator: the value of a formula on one CFG.
 
 mod distance;
+mod own;
 mod relation;
 mod set;
 mod tree;
@@ -40,7 +41,7 @@ impl<'a> Evaluator<'a> {
     pub(crate) fn over(terms: &'a Terms, cfg: &'a Cfg, env: Env) -> Self {
         Evaluator {
             terms,
-            universe: Universe::new(cfg),
+            universe: Universe::new(cfg, &terms.schema),
             env,
             bindings: [(0, NEVER); Var::LIMIT],
             latest: CLOSED,
@@ -172,7 +173,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn sum(&mut self, integers: TermId) -> i64 {
-        self.refresh(integers).set().atoms().map(i64::from).sum()
+        self.refresh(integers).sum()
     }
 
     #[inline(never)]
@@ -197,10 +198,8 @@ impl<'a> Evaluator<'a> {
 
     #[inline(always)]
     fn binary(&mut self, op: Binary, left_term: TermId, right_term: TermId) -> Relation {
-        match op {
-            Binary::Add => return integer(self.sum(left_term) + self.sum(right_term)),
-            Binary::Subtract => return integer(self.sum(left_term) - self.sum(right_term)),
-            _ => {}
+        if let Binary::Arithmetic(arithmetic) = op {
+            return Set::single(arithmetic.apply(self.sum(left_term), self.sum(right_term))).into();
         }
         let terms = self.terms;
         // Most of all work is finding one row or column of a relation.
@@ -234,7 +233,7 @@ impl<'a> Evaluator<'a> {
             Binary::Product => left.product(right),
             Binary::DomainRestriction => right.restrict_domain(left.set()),
             Binary::RangeRestriction => left.restrict_range(right.set()),
-            Binary::Add | Binary::Subtract => unreachable!("handled above"),
+            Binary::Arithmetic(_) => unreachable!("handled above"),
         }
     }
 }

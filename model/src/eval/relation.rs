@@ -157,6 +157,14 @@ impl Relation {
         }
     }
 
+    /// Of the last atoms of all tuples.
+    pub fn sum(&self) -> i64 {
+        match self {
+            Relation::Set(set) => set.atoms().map(i64::from).sum(),
+            Relation::Rows(rows) => rows.rows.iter().map(Relation::sum).sum(),
+        }
+    }
+
     pub fn is_lone(&self) -> bool {
         match self {
             Relation::Set(set) => set.is_empty() || set.as_single().is_some(),

@@ -4,10 +4,11 @@ use itertools::Itertools;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
+use super::own::OwnAtoms;
 use super::relation::Relation;
 use super::set::{Atom, Run, Runs, Set};
 use super::tree::{self, DominatorTree, Node};
-use crate::logic::{Base, int_range};
+use crate::logic::{Base, Schema, int_range};
 use crate::{Block, BlockId, Cfg, Exit, Merge, Terminator};
 
 /// Blocks are numbered in dominator-tree preorder, so that a construct is a few runs.
@@ -15,6 +16,7 @@ pub struct Universe<'a> {
     cfg: &'a Cfg,
     block_of: Vec<BlockId>,
     atom_of: Vec<Atom>,
+    own: OwnAtoms<'a>,
 }
 
 fn pairs(edges: &Relation) -> impl Iterator<Item = (Node, Node)> {
@@ -22,7 +24,7 @@ fn pairs(edges: &Relation) -> impl Iterator<Item = (Node, Node)> {
 }
 
 impl<'a> Universe<'a> {
-    pub fn new(cfg: &'a Cfg) -> Self {
+    pub fn new(cfg: &'a Cfg, schema: &'a Schema) -> Self {
         let edges = cfg.iter().flat_map(|(id, block)| block.successors().map(move |next| (id.0, next.0)));
         let tree = DominatorTree::new(&tree::graph(cfg.block_count(), edges), BlockId::ENTRY.0);
         let mut block_of = tree.heavy_preorder().into_iter().map(BlockId).collect_vec();
@@ -34,7 +36,7 @@ impl<'a> Universe<'a> {
                 block_of.push(id);
             }
         }
-        Universe { cfg, block_of, atom_of }
+        Universe { cfg, block_of, atom_of, own: OwnAtoms::new(schema, cfg.annex(), cfg.block_count()) }
     }
 
     pub fn cfg(&self) -> &'a Cfg {
@@ -43,6 +45,11 @@ impl<'a> Universe<'a> {
 
     pub fn block(&self, atom: Atom) -> BlockId {
         self.block_of[atom as usize]
+    }
+
+    /// What an atom that is no integer is called.
+    pub fn name(&self, atom: Atom) -> crate::Atom {
+        self.own.name(atom).unwrap_or_else(|| crate::Atom::Block(self.block(atom)))
     }
 
     fn count(&self) -> usize {
@@ -66,6 +73,8 @@ impl<'a> Universe<'a> {
             Relation::from_rows(self.blocks().filter_map(|(atom, block)| Some((atom, self.single(pick(block)?)))))
         };
         match base {
+            Base::Sig(_) | Base::Own(_) | Base::Before(_) => self.own.base(base, &self.atom_of),
+            _ if base != Base::Int && self.cfg.lone_annex().is_some() => Relation::EMPTY,
             Base::Block => Set::range(0, self.count() as Atom).into(),
             Base::EntryBlock => Set::single(0).into(),
             Base::LoopHeader => self.those(|block| matches!(block.merge, Merge::Loop { .. })).into(),
@@ -101,12 +110,13 @@ impl<'a> Universe<'a> {
 
     /// `edges in precedes`, without building `precedes`, which can be quadratic in size.
     pub fn all_go_forward(&self, edges: &Relation) -> bool {
-        pairs(edges).all(|(source, target)| self.block_of[source as usize] < self.block_of[target as usize])
+        let block = |node: Node| self.block_of.get(node as usize);
+        pairs(edges).all(|(source, target)| block(source).zip(block(target)).is_some_and(|(from, to)| from < to))
     }
 
     /// `start.^edges`
     pub fn reached(&self, start: &Set, edges: &Relation) -> Set {
-        let mut seen = vec![false; self.count()];
+        let mut seen = vec![false; self.own.end()];
         let mut stack = start.atoms().collect_vec();
         while let Some(atom) = stack.pop() {
             stack.extend(

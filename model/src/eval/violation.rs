@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Evaluator;
 use crate::logic::{Binder, Op, TermId};
-use crate::verdict::{Bypass, MAX_PLACES, Offence, Violation};
+use crate::verdict::{Bypass, Culprits, MAX_PLACES, Violation};
 use crate::{Cfg, Env, Rule, RuleSet, Rulebook};
 
 impl Rule {
@@ -32,9 +32,9 @@ impl<'a> Evaluator<'a> {
             if self.holds(rule.formula) {
                 continue;
             }
-            let mut offences = Vec::new();
-            self.explain(rule.formula, false, &mut Vec::new(), &mut offences);
-            let mut violation = Violation::new(&rule.name, &rule.summary, &rule.section, offences);
+            let mut culprits = Vec::new();
+            self.explain(rule.formula, false, &mut Vec::new(), &mut culprits);
+            let mut violation = Violation::of_culprits(rule, culprits);
             if let Some(claim) = &rule.dominance {
                 let bypass = |offence| Bypass::of(self.universe.cfg(), claim, offence);
                 violation.bypasses = violation.offences.iter().filter_map(bypass).collect();
@@ -45,7 +45,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Finds the outer quantifiers that give `formula` the value `truth`.
-    fn explain(&mut self, formula: TermId, truth: bool, bound: &mut Offence<'a>, out: &mut Vec<Offence<'a>>) {
+    fn explain(&mut self, formula: TermId, truth: bool, bound: &mut Culprits<'a>, out: &mut Vec<Culprits<'a>>) {
         match self.terms[formula].op {
             Op::Not(inner) => self.explain(inner, !truth, bound, out),
             Op::And(ref parts) => {
@@ -60,7 +60,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn bind(&mut self, formula: TermId, bound: &mut Offence<'a>, out: &mut Vec<Offence<'a>>) {
+    fn bind(&mut self, formula: TermId, bound: &mut Culprits<'a>, out: &mut Vec<Culprits<'a>>) {
         let Op::Exists(Binder { var, domain, body }) = self.terms[formula].op else {
             if !bound.is_empty() && !out.contains(bound) && self.holds(formula) {
                 out.push(bound.clone());
@@ -70,14 +70,14 @@ impl<'a> Evaluator<'a> {
         let name = self.terms.variable_names.get(&formula).map(|name| &**name);
         let mut atoms = self.value(domain).set().atoms().collect_vec();
         if name.is_some() {
-            atoms.sort_by_key(|&atom| self.universe.block(atom));
+            atoms.sort_by_key(|&atom| self.universe.name(atom));
         }
         for atom in atoms {
             if out.len() > MAX_PLACES {
                 return;
             }
             let outer = bound.len();
-            bound.extend(name.map(|name| (name, self.universe.block(atom))));
+            bound.extend(name.map(|name| (name, self.universe.name(atom))));
             self.with(var, atom, |this| this.bind(body, bound, out));
             bound.truncate(outer);
         }

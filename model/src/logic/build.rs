@@ -102,15 +102,13 @@ impl Terms {
     pub(crate) fn equal(&mut self, left: TermId, right: TermId) -> TermId {
         let forward = self.subset(left, right);
         let backward = self.subset(right, left);
-        let is_number = matches!(
-            self[left].op,
-            Op::Number(_) | Op::Unary(Unary::Count, _) | Op::Binary(Binary::Add | Binary::Subtract, ..)
-        );
+        let is_number =
+            matches!(self[left].op, Op::Number(_) | Op::Unary(Unary::Count, _) | Op::Binary(Binary::Arithmetic(_), ..));
         let is_lone = matches!(
             self[right].op,
             Op::Number(_)
                 | Op::Unary(Unary::Count | Unary::Min | Unary::Max, _)
-                | Op::Binary(Binary::Add | Binary::Subtract, ..)
+                | Op::Binary(Binary::Arithmetic(_), ..)
         );
         let is_one_way_enough = forward == backward || is_number && is_lone;
         if is_one_way_enough && !self.is_literal() { forward } else { self.and([forward, backward]) }
@@ -130,7 +128,8 @@ impl Terms {
             };
             match self[test].op {
                 Op::Subset(member, set) if self.as_var(member) == Some(var) && self[set].free & (1 << var.0) == 0 => {
-                    let whole = narrowing == Binary::Intersection && self[domain].op == Op::Base(Base::Block);
+                    let is_of_blocks = self[domain].op == Op::Base(Base::Block) && !self[set].reads_own;
+                    let whole = narrowing == Binary::Intersection && is_of_blocks;
                     domain = if whole { set } else { self.binary(narrowing, domain, set) };
                 }
                 _ => rest.push(conjunct),

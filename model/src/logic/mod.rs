@@ -4,6 +4,7 @@
 //! one term. An integer is a set that holds one number.
 
 mod build;
+mod schema;
 
 use std::collections::BTreeMap;
 use std::ops::Index;
@@ -12,7 +13,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Digest, Env, Mode};
+use crate::{Client, Digest, Env, Mode};
+pub use schema::{OwnMembers, OwnRelation, OwnSig, Pool, RelationId, Schema, SigId, Sort, Supply};
 
 /// The most columns that a relation can have.
 pub const MAX_ARITY: usize = 4;
@@ -46,7 +48,7 @@ impl Var {
     pub const LIMIT: usize = 64;
 }
 
-/// The relations that a CFG supplies.
+/// The relations that an instance supplies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Base {
     Block,
@@ -61,6 +63,17 @@ pub enum Base {
     Precedes,
     Iden,
     Int,
+    Sig(SigId),
+    Own(RelationId),
+    /// From each member of the signature to those with higher numbers.
+    Before(SigId),
+}
+
+impl Base {
+    /// Whether a rule file has declared it.
+    pub fn is_own(self) -> bool {
+        matches!(self, Base::Sig(_) | Base::Own(_) | Base::Before(_))
+    }
 }
 
 /// The facts that an environment supplies.
@@ -69,6 +82,8 @@ pub enum Flag {
     Shader,
     MaximalReconvergence,
     Since16,
+    Vulkan,
+    OpenCl,
 }
 
 impl Flag {
@@ -77,6 +92,8 @@ impl Flag {
             Flag::Shader => env.mode != Mode::Kernel,
             Flag::MaximalReconvergence => env.mode == Mode::MaximalReconvergence,
             Flag::Since16 => env.version.minor >= 6,
+            Flag::Vulkan => env.client == Some(Client::Vulkan),
+            Flag::OpenCl => env.client == Some(Client::OpenCl),
         }
     }
 }
@@ -106,9 +123,30 @@ pub enum Binary {
     Product,
     DomainRestriction,
     RangeRestriction,
-    /// Arithmetic takes the sum of each side's members.
+    /// Takes the sum of the last column of each side.
+    Arithmetic(Arithmetic),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Arithmetic {
     Add,
     Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+impl Arithmetic {
+    /// Division by zero gives what it gives in Alloy.
+    pub fn apply(self, left: i64, right: i64) -> i32 {
+        saturate(match self {
+            Arithmetic::Add => left + right,
+            Arithmetic::Subtract => left - right,
+            Arithmetic::Multiply => left.saturating_mul(right),
+            Arithmetic::Divide => left.checked_div(right).unwrap_or(-left.signum()),
+            Arithmetic::Remainder => left.checked_rem(right).unwrap_or(left),
+        })
+    }
 }
 
 /// A variable, the set that it ranges over, and the term in which it is bound.
@@ -167,6 +205,10 @@ pub struct Term {
     pub reads_layout: bool,
     /// Whether it tells a return from the other exits.
     pub reads_exits: bool,
+    /// Whether it reads a signature or a field that a rule file has declared.
+    pub reads_own: bool,
+    /// Whether it reads one that no module decides.
+    pub reads_helpers: bool,
     /// False when the environment alone settles the term.
     pub reads_graph: bool,
     pub(crate) depth: u32,
@@ -187,10 +229,11 @@ pub enum Rewriting {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Terms {
     terms: Vec<Term>,
+    pub schema: Schema,
     /// Only for sharing equal terms, which a store that was read back has no use for.
     #[serde(skip)]
     ids: FxHashMap<Op, TermId>,
-    /// What the text calls the variable of each `Exists` term over blocks.
+    /// What the text calls the variable of each `Exists` term that is not over integers.
     pub(crate) variable_names: BTreeMap<TermId, Box<str>>,
     #[serde(skip)]
     pub(crate) rewriting: Rewriting,
@@ -218,6 +261,8 @@ impl Terms {
             free: 0,
             reads_layout: op == Op::Base(Base::Precedes),
             reads_exits: op == Op::Base(Base::EndsInReturn),
+            reads_own: matches!(op, Op::Base(base) if base.is_own()),
+            reads_helpers: matches!(op, Op::Base(base) if self.is_helper(base)),
             reads_graph: matches!(op, Op::Base(_) | Op::Unary(..)),
             depth: 0,
             unshared_size: 1,
@@ -226,6 +271,8 @@ impl Terms {
             term.free |= child.free;
             term.reads_layout |= child.reads_layout;
             term.reads_exits |= child.reads_exits;
+            term.reads_own |= child.reads_own;
+            term.reads_helpers |= child.reads_helpers;
             term.reads_graph |= child.reads_graph;
             term.depth = term.depth.max(child.depth + 1);
             let is_revisited = child.free != 0 || matches!(child.op, Op::Not(_) | Op::And(_));
@@ -247,15 +294,33 @@ impl Terms {
         Digest::of(&postcard::to_stdvec(&self.terms).expect("terms are plain data"))
     }
 
-    pub(crate) fn mentions(&self, roots: &[TermId], base: Base) -> bool {
-        let mut stack = roots.to_vec();
+    fn is_helper(&self, base: Base) -> bool {
+        let schema = &self.schema;
+        match base {
+            Base::Own(relation) => schema.relation(relation).supply == Supply::Helper,
+            Base::Sig(sig) | Base::Before(sig) => {
+                let is_chosen = schema.having(OwnMembers::Numbered, schema.sort_of(sig)).next().is_some();
+                is_chosen && schema.sig(sig).supply == Supply::Helper
+            }
+            _ => false,
+        }
+    }
+
+    /// The relations that these terms read, each once.
+    pub fn bases(&self, roots: impl IntoIterator<Item = TermId>) -> Vec<Base> {
+        let mut stack: Vec<_> = roots.into_iter().collect();
         let mut seen = vec![false; self.terms.len()];
         while let Some(id) = stack.pop() {
             if !std::mem::replace(&mut seen[id.index()], true) {
                 stack.extend(self[id].op.children());
             }
         }
-        self.ids.get(&Op::Base(base)).is_some_and(|id| seen[id.index()])
+        let read = self.terms.iter().zip(seen).filter(|&(_, is_seen)| is_seen);
+        read.filter_map(|(term, _)| if let Op::Base(base) = term.op { Some(base) } else { None }).collect()
+    }
+
+    pub(crate) fn has(&self, base: Base) -> bool {
+        self.ids.contains_key(&Op::Base(base))
     }
 
     /// The formulas whose conjunction this is.

@@ -6,6 +6,8 @@ use super::types::{Resolved, Sort, Typed};
 use crate::logic::{Base, Binary, Binder, Op, TermId, Var};
 use crate::syntax::ast::{Comparator, Decl, Expr, ExprKind, Infix, Name, Quantity, Span};
 
+const FOR_A_RELATION: &str = "to have a search choose a set or a relation, make it a field of a `one sig`";
+
 pub struct Variable<'a> {
     name: &'a str,
     var: Var,
@@ -37,7 +39,11 @@ impl Rulebook {
             return context.fail(span, "64 variables can be in scope at most");
         }
         if domain.columns.len() != 1 {
-            return context.fail(span, format!("a variable ranges over the members of a set, but this is {domain}"));
+            let found = self.shown(domain);
+            return context.fail(
+                span,
+                format!("a variable ranges over the members of a set, but this is {found}; {FOR_A_RELATION}"),
+            );
         }
         let member = Typed::new(self.terms.add(Op::Var(var)), &domain.columns);
         context.locals.push((name, member.clone()));
@@ -49,7 +55,8 @@ impl Rulebook {
         match &bound.kind {
             ExprKind::Multiplicity(Quantity::One, set) => self.resolve_relation(set, context),
             ExprKind::Multiplicity(..) => {
-                context.fail(bound.span, "quantifying over sets is Alloy, but not in the subset that spirv-bmc reads")
+                let message = "quantifying over sets is Alloy, but not in the subset that spirv-bmc reads";
+                context.fail(bound.span, format!("{message}; {FOR_A_RELATION}"))
             }
             _ => self.resolve_relation(bound, context),
         }
@@ -79,11 +86,22 @@ impl Rulebook {
         Typed { term, columns: variables.iter().map(|variable| variable.member.columns[0]).collect() }
     }
 
+    pub(super) fn sum_over<'a>(&mut self, decls: &'a [Decl], body: &'a Expr, context: &mut Context<'a>) -> Resolved {
+        let variables = self.declare(decls, context)?;
+        let mut summand = self.resolve_relation(body, context)?;
+        for &Variable { var, domain, .. } in variables.iter().rev() {
+            let total = self.total(summand, body.span, context)?;
+            // Arithmetic adds up the last column, so equal summands of different members all count.
+            summand = Typed { term: self.terms.add(Op::Collect(Binder { var, domain, body: total.term })), ..total };
+        }
+        self.total(summand, body.span, context)
+    }
+
     pub(super) fn exists(&mut self, variables: &[Variable], body: TermId) -> TermId {
         variables.iter().rev().fold(body, |body, &Variable { name, var, domain, ref member }| {
             let binder = self.terms.narrowed(Binder { var, domain, body });
             let term = self.terms.add(Op::Exists(binder));
-            if member.columns[0] == Sort::Block {
+            if member.columns[0] != Sort::Int {
                 self.terms.variable_names.entry(term).or_insert_with(|| name.into());
             }
             term
@@ -184,10 +202,8 @@ impl Rulebook {
         loop {
             let domain = match (&tuples.columns[..], side.end) {
                 ([_], _) => tuples.clone(),
-                ([Sort::Int, ..], End::Left) | ([.., Sort::Int], End::Right) => {
-                    Typed::new(self.terms.base(Base::Int), &[Sort::Int])
-                }
-                _ => Typed::new(self.terms.base(Base::Block), &[Sort::Block]),
+                (&[sort, ..], End::Left) | (&[.., sort], End::Right) => self.all_of(sort),
+                ([], _) => unreachable!("a bound is a relation"),
             };
             let variable = self.variable("", &domain, side.tuples.span, context)?;
             let member = variable.member.clone();

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::built_in::{BUILT_IN, BuiltIn, Lineage};
+use super::built_in::{BUILT_IN, BuiltIn, GENERATED_MODULE, Lineage};
 use super::context::Context;
+use super::declarations::{Declaration, ModuleId};
 use super::loader::Loader;
-use super::module::{AlloyModule, DefinitionId, Lookup};
-use super::rule::{RuleSet, Theory};
+use super::module::{AlloyModule, DefinitionId};
+use super::rule::{RuleSet, Theory, Vocabulary};
 use super::types::{Sort, Typed};
-use crate::logic::{Rewriting, TermId, Terms};
+use crate::logic::{Rewriting, SigId, TermId, Terms};
 use crate::syntax::ast::{Definition, Expr, ExprKind, Span};
 use crate::{Source, SourceError, syntax};
 
@@ -22,6 +23,10 @@ pub struct Rulebook {
     spirv: Option<RuleSet>,
     /// Keeps the users' modules alive, and with them each [`DefinitionId`].
     theories: Vec<Theory>,
+    pub(super) declarations: FxHashMap<ModuleId, Vec<Declaration>>,
+    pub(super) enums: Vec<SigId>,
+    /// Once a theory has opened the vocabulary of data.
+    pub(super) data_premise: Option<TermId>,
     pub(super) calls: FxHashMap<Call, Typed>,
     /// The definitions being expanded, outermost first.
     pub(super) call_stack: Vec<DefinitionId>,
@@ -59,6 +64,9 @@ impl Rulebook {
             shipped: FxHashMap::default(),
             spirv: None,
             theories: Vec::new(),
+            declarations: FxHashMap::default(),
+            enums: Vec::new(),
+            data_premise: None,
             calls: FxHashMap::default(),
             call_stack: Vec::new(),
             callees: FxHashMap::default(),
@@ -70,6 +78,18 @@ impl Rulebook {
     pub(super) fn shipped_module(&mut self, module: &str) -> Arc<AlloyModule> {
         let source = BuiltIn::module_named(module).expect("the module is shipped").source();
         Loader::new(&|_| None, &mut self.shipped).load(source).expect("shipped modules are well formed")
+    }
+
+    /// The same, ready for its definitions to be called.
+    pub(super) fn library(&mut self, module: &str) -> Arc<AlloyModule> {
+        let theory = Theory { root: self.shipped_module(module) };
+        self.declare_all(&theory).expect("shipped modules are well typed");
+        theory.root
+    }
+
+    /// What an instance must meet for a module to be written of it. A search takes it for granted.
+    pub fn premise(&self, vocabulary: Vocabulary) -> Option<TermId> {
+        self.data_premise.filter(|_| vocabulary == Vocabulary::Data)
     }
 
     /// The shipped rule set of this name, such as `spirv` or `order-some`.
@@ -98,6 +118,7 @@ impl Rulebook {
     pub fn open(&mut self, source: Source, beside: &dyn Fn(&str) -> Option<Source>) -> Result<Theory, SourceError> {
         let theory = Theory { root: Loader::new(beside, &mut FxHashMap::default()).load(source)? };
         self.theories.push(theory.clone());
+        self.declare_all(&theory)?;
         for module in theory.root.and_opened().filter(|module| !module.is_shipped) {
             self.check_definitions(module)?;
         }
@@ -105,14 +126,16 @@ impl Rulebook {
     }
 
     /// A formula over the names of a rule set. A rule's bare name stands for that rule, and a
-    /// name that the rule set does not define may be one of `measures.als`.
+    /// name that the rule set does not define may be one of `measures.als`, or for data of `data_generated.als`.
     pub fn formula(&mut self, rules: &RuleSet, source: Source) -> Result<TermId, SourceError> {
         let formulas = syntax::parse_formulas(&source)?;
         let block = Expr { kind: ExprKind::Block(formulas), span: Span::default() };
-        let measures = self.shipped_module("measures");
+        let measures = self.library(if rules.theory.root.opens_data() { GENERATED_MODULE } else { "measures" });
         let mut context = Context { source: &source, ..Context::of(&rules.theory.root) };
-        for name in measures.definitions.iter().map(|definition| &*definition.name.text) {
-            if source.text.contains(name) && matches!(context.module.lookup(name), Lookup::Undefined(_)) {
+        for name in measures.definitions.iter().filter(|own| own.parameters.is_empty()).map(|own| &*own.name.text) {
+            let is_taken = !context.module.definitions_named(name).is_empty()
+                || self.declarations_named(context.module, name).next().is_some();
+            if source.text.contains(name) && !is_taken {
                 context
                     .locals
                     .push((name, self.resolve(&Expr::name(name, Span::default()), &mut Context::of(&measures))?));

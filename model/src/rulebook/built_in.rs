@@ -2,6 +2,10 @@
 
 use crate::Source;
 
+/// The vocabulary of `spirv-data`, and the module that says which of its instances are generated.
+pub const DATA_MODULE: &str = "data";
+pub const GENERATED_MODULE: &str = "data_generated";
+
 /// How a shipped module relates to the specification.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lineage {
@@ -14,6 +18,8 @@ pub enum Lineage {
     Implausible,
     /// An earlier or a proposed wording.
     History,
+    /// A rule set in the vocabulary of data.
+    Data,
     /// What a validator enforces.
     Validator,
 }
@@ -82,4 +88,10 @@ pub const BUILT_IN: &[BuiltIn] = shipped! {
     History "fall-through-by-edge" "fall_through_by_edge",
     History "spirv-1.5" "spirv_1_5",
     Validator "spirv-val" "spirv_val",
+    Library "data" "data",
+    Library "data_generated" "data_generated",
+    Data "spirv-data" "spirv_data",
+    Data "rounding-in-core" "rounding_in_core",
+    Data "rounding-floats-only" "rounding_floats_only",
+    Data "read-only-contents" "read_only_contents",
 };

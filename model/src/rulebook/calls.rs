@@ -3,11 +3,14 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::book::{Call, Rulebook};
 use super::context::Context;
-use super::module::{AlloyModule, DefinitionId, Lookup};
+use super::module::{AlloyModule, DefinitionId};
+use super::subsets::is_of_cfg;
 use super::types::{Resolved, Typed};
-use crate::logic::{Binary, Unary};
+use crate::logic::{Arithmetic, Binary, Unary};
 use crate::syntax::ast::{Definition, DefinitionKind, Expr, ExprKind, Span};
 
 enum Callee<'a> {
@@ -15,32 +18,86 @@ enum Callee<'a> {
     Defined(&'a AlloyModule, &'a Definition),
     Unary(Unary),
     Binary(Binary),
+    Total,
+    /// The order of a signature's atoms, for `util/ordering`.
+    ByNumber,
+}
+
+impl Callee<'_> {
+    fn parameter_count(&self) -> usize {
+        match self {
+            Callee::Value(_) => 0,
+            Callee::Defined(_, definition) => definition.parameters.len(),
+            Callee::Unary(_) | Callee::Total | Callee::ByNumber => 1,
+            Callee::Binary(_) => 2,
+        }
+    }
+}
+
+/// What a name can stand for. The types of the arguments decide among them.
+#[derive(Default)]
+struct Candidates<'a> {
+    /// Each with the way to name it alone.
+    declared: Vec<(String, Callee<'a>)>,
+    /// It is taken only if none of the others fits.
+    primitive: Option<Callee<'a>>,
 }
 
 impl Rulebook {
     pub(super) fn application<'a>(&mut self, expr: &'a Expr, context: &mut Context<'a>) -> Resolved {
         let (head, arguments) = expr.head_and_arguments();
         let prelude = Arc::clone(&self.prelude);
-        let callee = match &head.kind {
-            ExprKind::Name(name) => self.callee(name, !arguments.is_empty(), head.span, context, &prelude)?,
-            _ => Callee::Value(self.resolve(head, context)?),
+        // A formula takes no arguments, so `rule[…]` looks past the bare name of a rule.
+        let local = |name| context.local(name).filter(|local| arguments.is_empty() || !local.columns.is_empty());
+        let only = |value| Candidates { primitive: Some(Callee::Value(value)), ..Candidates::default() };
+        let Candidates { declared, primitive } = match &head.kind {
+            ExprKind::Name(name) if let Some(local) = local(name) => only(local.clone()),
+            // In brackets `Int` is a cast, and after a dot it is the set.
+            ExprKind::Name(name) if &**name == "Int" && matches!(expr.kind, ExprKind::Apply(..)) => {
+                Candidates { primitive: Some(Callee::Total), ..Candidates::default() }
+            }
+            ExprKind::Name(name) | ExprKind::WholeField(name) => self.candidates(name, head.span, context, &prelude)?,
+            _ => only(self.resolve(head, context)?),
         };
-        let taken = match &callee {
-            Callee::Value(_) => 0,
-            Callee::Defined(_, definition) => definition.parameters.len(),
-            Callee::Unary(_) => 1,
-            Callee::Binary(_) => 2,
+        let values = self.arguments(&arguments, context)?;
+        let mut apply = |callee| self.applied(callee, &values, [head.span, expr.span], context);
+        let (fitting, errors): (Vec<_>, Vec<_>) =
+            declared.into_iter().map(|(name, callee)| apply(callee).map(|result| (name, result))).partition_result();
+        match (&fitting[..], errors.into_iter().next(), primitive) {
+            ([(_, only)], ..) => Ok(only.clone()),
+            ([(first, _), (second, _), ..], ..) => {
+                let name = &context.source.text[head.span.range()];
+                context.fail(head.span, format!("`{name}` could be {first} or {second}"))
+            }
+            ([], error, Some(primitive)) => apply(primitive).map_err(|own| error.unwrap_or(own)),
+            ([], error, None) => Err(error.expect("there is a candidate")),
+        }
+    }
+
+    /// Calls it with the arguments that it takes, and joins the others to the result.
+    fn applied(
+        &mut self,
+        callee: Callee,
+        values: &[(Typed, Span)],
+        [head, whole]: [Span; 2],
+        context: &Context,
+    ) -> Resolved {
+        let needed = callee.parameter_count();
+        let Some((taken, joined)) = values.split_at_checked(needed) else {
+            let name = &context.source.text[head.range()];
+            let plural = if needed == 1 { "" } else { "s" };
+            return context.fail(head, format!("`{name}` takes {needed} argument{plural}, but has {}", values.len()));
         };
-        let mut values = self.arguments(&arguments, taken, head.span, context)?;
-        let joined = values.split_off(taken);
         let mut result = match callee {
             Callee::Value(value) => value,
-            Callee::Defined(module, definition) => self.call(module, definition, &values, head.span, context)?,
-            Callee::Unary(op) => self.unary(op, values[0].0.clone(), values[0].1, context)?,
-            Callee::Binary(op) => self.relational(op, values[0].0.clone(), values[1].0.clone(), expr.span, context)?,
+            Callee::Defined(module, definition) => self.call(module, definition, taken, head, context)?,
+            Callee::Unary(op) => self.unary(op, taken[0].0.clone(), taken[0].1, context)?,
+            Callee::Binary(op) => self.relational(op, taken[0].0.clone(), taken[1].0.clone(), whole, context)?,
+            Callee::Total => self.total(taken[0].0.clone(), whole, context)?,
+            Callee::ByNumber => self.by_number(&taken[0].0, context)?,
         };
         for (argument, _) in joined {
-            result = self.relational(Binary::Join, argument, result, expr.span, context)?;
+            result = self.relational(Binary::Join, argument.clone(), result, whole, context)?;
         }
         Ok(result)
     }
@@ -48,52 +105,60 @@ impl Rulebook {
     pub(super) fn arguments<'a>(
         &mut self,
         given: &[&'a Expr],
-        needed: usize,
-        head: Span,
         context: &mut Context<'a>,
     ) -> Resolved<Vec<(Typed, Span)>> {
-        if given.len() < needed {
-            let name = &context.source.text[head.range()];
-            let plural = if needed == 1 { "" } else { "s" };
-            return context.fail(head, format!("`{name}` takes {needed} argument{plural}, but has {}", given.len()));
-        }
         given.iter().map(|argument| Ok((self.resolve(argument, context)?, argument.span))).collect()
     }
 
-    fn callee<'a>(
+    /// Fails if there is none.
+    fn candidates<'a>(
         &mut self,
         name: &'a str,
-        applied: bool,
         span: Span,
         context: &Context<'a>,
         prelude: &'a AlloyModule,
-    ) -> Resolved<Callee<'a>> {
-        // A formula takes no arguments, so `rule[…]` looks past the bare name of a rule.
-        if let Some(local) = context.local(name).filter(|local| !(applied && local.columns.is_empty())) {
-            return Ok(Callee::Value(local.clone()));
+    ) -> Resolved<Candidates<'a>> {
+        let definitions = context.module.definitions_named(name);
+        let is_qualified_definition = !definitions.is_empty() && name.contains('/');
+        let mut declared = Vec::new();
+        for &(module, definition) in &definitions {
+            let label = if definitions.len() > 1 { module.label() } else { "this".into() };
+            declared.push((format!("`{label}/{name}`"), Callee::Defined(module, definition)));
         }
-        let name = match context.module.lookup(name) {
-            Lookup::Found(module, definition) => return Ok(Callee::Defined(module, definition)),
-            Lookup::Ambiguous(first, second) => {
-                return context
-                    .fail(span, format!("`{name}` could be `{}/{name}` or `{}/{name}`", first.name, second.name));
-            }
-            Lookup::Undefined(name) => name,
-        };
-        Ok(match name {
+        let mut primitive = None;
+        if let Some(plain) = context.module.unqualified(name).filter(|_| !is_qualified_definition) {
+            let own = self.declarations_named(context.module, plain);
+            declared.extend(own.map(|declaration| (declaration.label(), Callee::Value(declaration.value.clone()))));
+            primitive = self.primitive(plain, context.module, prelude);
+        }
+        if declared.is_empty() && primitive.is_none() {
+            let hint =
+                if name.ends_with('\'') { "; a prime is part of a name here, and not the next state" } else { "" };
+            return context.fail(span, format!("nothing named `{name}` is defined here or in an opened module{hint}"));
+        }
+        Ok(Candidates { declared, primitive })
+    }
+
+    fn primitive<'a>(&mut self, name: &str, module: &AlloyModule, prelude: &'a AlloyModule) -> Option<Callee<'a>> {
+        let arithmetic = |op| Callee::Binary(Binary::Arithmetic(op));
+        Some(match name {
             "dom" | "inds" => Callee::Unary(Unary::FirstColumn),
             "ran" | "elems" => Callee::Unary(Unary::LastColumn),
             "min" => Callee::Unary(Unary::Min),
             "max" => Callee::Unary(Unary::Max),
-            "add" | "plus" => Callee::Binary(Binary::Add),
-            "sub" | "minus" => Callee::Binary(Binary::Subtract),
-            _ => match (self.vocabulary(name).or_else(|| self.flag(name)), prelude.own(name)) {
-                (Some(value), _) => Callee::Value(value),
-                (_, Some(definition)) => Callee::Defined(prelude, definition),
-                _ => {
-                    return context
-                        .fail(span, format!("nothing named `{name}` is defined here or in an opened module"));
-                }
+            "add" | "plus" => arithmetic(Arithmetic::Add),
+            "sub" | "minus" => arithmetic(Arithmetic::Subtract),
+            "mul" => arithmetic(Arithmetic::Multiply),
+            "div" => arithmetic(Arithmetic::Divide),
+            "rem" => arithmetic(Arithmetic::Remainder),
+            "sum" | "int" => Callee::Total,
+            "by_number" if module.is_shipped => Callee::ByNumber,
+            // The rules on CFGs must come to the same terms whatever else has been loaded.
+            "iden" if module.is_shipped && !module.opens_data() => Callee::Value(self.iden_of_blocks()),
+            _ if is_of_cfg(name) && module.opens_data() => return None,
+            _ => match self.vocabulary(name).or_else(|| self.flag(name)) {
+                Some(value) => Callee::Value(value),
+                None => Callee::Defined(prelude, prelude.own(name)?),
             },
         })
     }
@@ -110,7 +175,8 @@ impl Rulebook {
         for ((parameter, bound), (argument, span)) in definition.parameters.iter().zip(arguments) {
             if let Some(bound) = bound {
                 let wanted = self.upper_bound(bound, &mut inner)?;
-                if argument.fits(&wanted.columns).is_none() {
+                if !argument.suits(&wanted.columns) {
+                    let [wanted, argument] = [&wanted, argument].map(|typed| self.shown(typed));
                     let parameter = &parameter.text;
                     let callee = &definition.name.text;
                     return caller

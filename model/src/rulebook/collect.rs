@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::book::{Call, Rulebook};
 use super::context::Context;
 use super::doc::Doc;
-use super::module::{AlloyModule, Lookup};
+use super::module::AlloyModule;
 use super::rule::{Rule, RuleSet, Theory};
 use super::types::Resolved;
 use crate::logic::TermId;
@@ -41,9 +41,10 @@ struct Collector {
 
 impl Rulebook {
     pub(super) fn collect_rules(&mut self, name: &str, theory: &Theory) -> Resolved<RuleSet> {
+        self.declare_all(theory)?;
         let mut collector = Collector { rules: self.facts(theory)?, ..Collector::default() };
         match theory.root.lookup("Valid") {
-            Lookup::Found(module, valid) if valid.kind == DefinitionKind::Pred && valid.parameters.is_empty() => {
+            Some((module, valid)) if valid.kind == DefinitionKind::Pred && valid.parameters.is_empty() => {
                 self.collect(&valid.body, Origin::of(module, valid), &mut Context::of(module), &mut collector)?;
             }
             _ => return Err(theory.root.source.error(0..0, "a rule set needs one `pred Valid` without parameters")),
@@ -54,7 +55,9 @@ impl Rulebook {
     /// What the declarations and facts of a theory demand. Every CFG meets the shipped vocabulary's.
     pub(super) fn facts(&mut self, theory: &Theory) -> Resolved<Vec<Rule>> {
         let mut collector = Collector::default();
-        for module in theory.root.and_opened().filter(|module| !(module.is_shipped && module.is_vocabulary())) {
+        for module in
+            theory.root.and_opened().filter(|module| !(module.is_shipped && module.is_vocabulary() || module.is_data()))
+        {
             // Each demand, with the name that it gets as a rule, its doc comment and its text.
             let mut demands = Vec::new();
             if !module.sigs.is_empty() {
@@ -115,13 +118,13 @@ impl Rulebook {
         let mut origin = group;
         if let ExprKind::Name(name) = &head.kind
             && context.local(name).is_none()
-            && let Lookup::Found(module, definition) = context.module.lookup(name)
+            && let Some((module, definition)) = context.module.lookup(name)
             && definition.kind == DefinitionKind::Pred
             && definition.parameters.len() == arguments.len()
         {
             origin = Origin::of(module, definition);
             if origin.name == "Valid" || definition.doc.is_none() && only_calls(&definition.body) {
-                let arguments = self.arguments(&arguments, 0, head.span, context)?;
+                let arguments = self.arguments(&arguments, context)?;
                 let conditions = out.conditions.iter().map(|(condition, _)| *condition).collect();
                 let is_new = out.groups.insert((Call::of(definition, &arguments), conditions));
                 if out.groups.len() > MAX_GROUP_CALLS {

@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 
 use super::book::Rulebook;
 use super::context::Context;
-use super::module::{AlloyModule, Lookup};
+use super::module::AlloyModule;
 use super::rule::Theory;
-use super::scopes::Hierarchy;
-use super::types::{Resolved, Sort, Typed};
+use super::scopes::overall_scope;
+use super::types::Resolved;
 use crate::SourceError;
-use crate::logic::{Base, Op, TermId, Unary};
-use crate::syntax::ast::{self, Comparator, Expr, ExprKind, Span};
+use crate::logic::{Base, Op, Pool, TermId};
+use crate::syntax::ast::{self, Expr, ExprKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CommandKind {
@@ -25,7 +25,9 @@ pub struct AlloyCommand {
     pub label: String,
     /// Holds of an instance, or of a counterexample. Includes the facts.
     pub formula: TermId,
+    /// For data, the instructions.
     pub blocks: RangeInclusive<usize>,
+    pub pools: Vec<Pool>,
     /// The most labels on one terminator: the scope of `seq`.
     pub labels: usize,
     /// Whether an instance or counterexample is expected.
@@ -40,8 +42,7 @@ impl AlloyCommand {
     }
 }
 
-/// Alloy's scopes where a command gives none, and the longest `seq` that its 4-bit integers index.
-const DEFAULT_SCOPE: usize = 3;
+/// Alloy's scope of `seq` where a command gives none, and the longest `seq` that its 4-bit integers index.
 const DEFAULT_SEQ: usize = 4;
 const LONGEST_IMPLIED_SEQ: usize = 7;
 
@@ -50,90 +51,33 @@ impl Rulebook {
     pub fn commands(&mut self, theory: &Theory) -> Result<Vec<AlloyCommand>, SourceError> {
         let facts: Vec<_> = self.facts(theory)?.iter().map(|fact| fact.formula).collect();
         let commands = theory.root.commands.iter().enumerate();
-        commands.map(|(index, command)| self.command(&theory.root, command, index + 1, facts.clone())).collect()
+        commands.map(|(index, command)| self.command(theory, command, index + 1, facts.clone())).collect()
     }
 
     fn command(
         &mut self,
-        module: &AlloyModule,
+        theory: &Theory,
         command: &ast::CommandParagraph,
         number: usize,
         mut demands: Vec<TermId>,
     ) -> Resolved<AlloyCommand> {
+        let module = &*theory.root;
         let body = self.command_body(module, &command.body)?;
         demands.push(if command.is_check { self.terms.not(body) } else { body });
 
-        let blocks = self.block_scope(module, &command.bounds, &mut demands)?;
+        let sizes = self.sizes(theory, &command.bounds, &Context::of(module))?;
+        demands.push(sizes.helpers.demand);
         let labels = self.label_scope(module, &command.bounds, &mut demands)?;
         let (kind, keyword) = if command.is_check { (CommandKind::Check, "check") } else { (CommandKind::Run, "run") };
         Ok(AlloyCommand {
             kind,
             label: command.label.as_ref().map_or_else(|| format!("{keyword}${number}"), |label| label.text.to_string()),
             formula: self.terms.and(demands),
-            blocks,
+            blocks: sizes.principal,
+            pools: sizes.helpers.pools,
             labels,
             expect: command.expect,
         })
-    }
-
-    /// How many blocks a command allows. The scopes of other signatures are added to `demands`.
-    fn block_scope(
-        &mut self,
-        module: &AlloyModule,
-        bounds: &[ast::Bound],
-        demands: &mut Vec<TermId>,
-    ) -> Resolved<RangeInclusive<usize>> {
-        let vocabulary = self.shipped_module("vocabulary");
-        let declared = || module.and_opened().flat_map(|module| &module.sigs);
-        let declares_blocks = declared().flat_map(|sig| &sig.names).any(|name| &*name.text == "Block");
-        let mut hierarchy = Hierarchy::of(vocabulary.sigs.iter().filter(|_| !declares_blocks).chain(declared()));
-        let mut least_overall = 1;
-        for bound in bounds {
-            match bound.name.as_ref().map(|name| (&*name.text, name.span)) {
-                None | Some(("Block", _)) if bound.count == 0 => {
-                    return Context::of(module).fail(bound.span, "a CFG has at least one block");
-                }
-                None | Some(("seq" | "int" | "Int", _)) => {}
-                Some((name, span)) => match hierarchy.get_mut(name) {
-                    Some(sig) => (sig.most, sig.is_exact) = (Some(bound.count), bound.exactly),
-                    // Alloy refuses a scope on a subset signature. Here it limits the size of the subset.
-                    None => {
-                        least_overall = least_overall.max(if bound.exactly { bound.count } else { 1 });
-                        demands.push(self.size_limit(module, name, span, bound.count, bound.exactly)?);
-                    }
-                },
-            }
-        }
-        hierarchy.derive(overall_scope(bounds).unwrap_or(DEFAULT_SCOPE).max(least_overall));
-
-        let Some(blocks) = hierarchy.get_mut("Block") else {
-            return Context::of(module).fail(Span::default(), "`Block` cannot be a subset of another signature");
-        };
-        let most_blocks = blocks.most.unwrap_or(DEFAULT_SCOPE);
-        let least_blocks = if blocks.is_exact { most_blocks } else { 1 };
-        for sig in hierarchy.0.iter().filter(|sig| sig.name != "Block") {
-            if let Some(most) = sig.most.filter(|&most| sig.is_exact || most < most_blocks) {
-                demands.push(self.size_limit(module, sig.name, Span::default(), most, sig.is_exact)?);
-            }
-        }
-        Ok(least_blocks..=most_blocks)
-    }
-
-    /// `#sig <= count`, or `#sig = count`.
-    fn size_limit(
-        &mut self,
-        module: &AlloyModule,
-        sig: &str,
-        span: Span,
-        count: usize,
-        is_exact: bool,
-    ) -> Resolved<TermId> {
-        let size = Expr { kind: ExprKind::Prefix(Unary::Count, Expr::name(sig, span).into()), span };
-        let mut context = Context::of(module);
-        let size = self.resolve(&size, &mut context)?;
-        let limit = Typed::new(self.terms.add(Op::Number(count as i32)), &[Sort::Int]);
-        let comparison = if is_exact { Comparator::Equal } else { Comparator::AtMost };
-        self.compare(comparison, size, limit, span, &context)
     }
 
     /// How many labels a command allows on one terminator.
@@ -148,13 +92,16 @@ impl Rulebook {
             match bound.name.as_ref().map(|name| (&*name.text, name.span)) {
                 Some(("seq", _)) => labels = bound.count,
                 // Integers never wrap here, so their width matters only as the extent of `Int`.
-                Some(("int" | "Int", span)) if bound.count != 4 && self.terms.mentions(demands, Base::Int) => {
+                Some(("int" | "Int", span))
+                    if bound.count != 4 && self.terms.bases(demands.iter().copied()).contains(&Base::Int) =>
+                {
                     return Context::of(module)
                         .fail(span, "this command ranges over `Int`, which has 4 bits in spirv-bmc");
                 }
                 _ => {}
             }
         }
+        demands.push(self.sequence_limits(module, labels)?);
         // A search limits only switches, so a `seq` too short for a conditional branch becomes a demand.
         if labels < 2 {
             let position = self.terms.add(Op::Number(labels as i32));
@@ -170,7 +117,7 @@ impl Rulebook {
     /// Running a predicate asks for any values of its parameters.
     fn command_body(&mut self, module: &AlloyModule, body: &Expr) -> Resolved<TermId> {
         if let ExprKind::Name(name) = &body.kind
-            && let Lookup::Found(owner, definition) = module.lookup(name)
+            && let Some((owner, definition)) = module.lookup(name)
             && definition.kind == ast::DefinitionKind::Pred
         {
             let mut context = Context::of(owner);
@@ -187,9 +134,4 @@ impl Rulebook {
         }
         self.resolve_formula(body, &mut Context::of(module))
     }
-}
-
-/// The `N` of `for N`.
-fn overall_scope(bounds: &[ast::Bound]) -> Option<usize> {
-    bounds.iter().find(|bound| bound.name.is_none()).map(|bound| bound.count)
 }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::book::Rulebook;
 use super::built_in::BuiltIn;
 use super::doc::Doc;
+use super::helpers::Helpers;
 use super::module::{AlloyModule, DefinitionId};
 use super::rule::{RuleSet, Theory};
 use crate::syntax::ast::{Definition, DefinitionKind};
@@ -24,13 +25,22 @@ impl Rulebook {
     /// The rule set of a module that has, or opens, a `pred Valid`.
     /// A module is refused if it has a definition that was meant to change the rules and does not.
     pub fn rule_set(&mut self, name: &str, theory: &Theory) -> Result<RuleSet, SourceError> {
-        self.rule_set_for(name, theory, &[])
+        self.rule_set_for(name, theory, &[], Helpers::Refused)
     }
 
     /// The same, where the definitions that these formulas call are there for their sake.
-    pub fn rule_set_for(&mut self, name: &str, theory: &Theory, formulas: &[Source]) -> Result<RuleSet, SourceError> {
+    pub fn rule_set_for(
+        &mut self,
+        name: &str,
+        theory: &Theory,
+        formulas: &[Source],
+        helpers: Helpers,
+    ) -> Result<RuleSet, SourceError> {
         let (rules, in_rules) = self.recording_calls(|book| book.collect_rules(name, theory));
         let rules = rules?;
+        if helpers == Helpers::Refused {
+            self.refuse_helpers(&rules)?;
+        }
         // An error in a formula or a command shows when that is used.
         let ((), in_formulas) = self.recording_calls(|book| {
             for formula in formulas {
@@ -98,14 +108,16 @@ fn why_idle(
     }
     let is_for_commands = uses.in_commands.contains(&id) && Doc::of(module, definition.doc).section.is_empty();
     let changes_no_rule = module.own("Valid").is_none() && module.facts.is_empty();
-    if module.opened.iter().any(|opened| opened.own(name).is_some()) {
+    if module.opened.iter().any(|opened| opened.own(name).is_some() && !opened.is_of_alloy()) {
         Some(
             "it does not replace the rule or definition of that name in the modules that this one opens; \
              edit a copy (`spirv-bmc rules --export DIR`), or pass it to `all_rules` in your `Valid`",
         )
     } else if original.is_some_and(|original| original.own(name).is_some()) {
         Some("it is edited, but `Valid` does not use it; edit the definition that `Valid` does use, or undo the edit")
-    } else if !is_root && original.is_none() || !module.sigs.is_empty() && module.opened.is_empty() {
+    } else if !is_root && original.is_none()
+        || !module.sigs.is_empty() && module.opened.iter().all(|opened| opened.is_of_alloy())
+    {
         // A library, or a whole model that opens nothing, may offer more than one rule set uses.
         None
     } else if is_root && changes_no_rule {

@@ -1,9 +1,11 @@
 //! Gives each operator its type and its term.
 
+use itertools::Itertools;
+
 use super::book::Rulebook;
 use super::context::Context;
 use super::types::{Columns, Resolved, Sort, Typed};
-use crate::logic::{Base, Binary, MAX_ARITY, Op, TermId, Unary};
+use crate::logic::{Arithmetic, Binary, MAX_ARITY, Op, TermId, Unary};
 use crate::syntax::ast::{Comparator, Expr, ExprKind, Infix, Quantity, Span};
 
 /// Bounds the recursion of everything that walks a term.
@@ -43,7 +45,7 @@ impl Rulebook {
     pub(super) fn resolve_formula<'a>(&mut self, expr: &'a Expr, context: &mut Context<'a>) -> Resolved<TermId> {
         match self.resolve(expr, context)? {
             typed if typed.columns.is_empty() => Ok(typed.term),
-            typed => context.fail(expr.span, format!("expected a formula, found {typed}")),
+            typed => context.fail(expr.span, format!("expected a formula, found {}", self.shown(&typed))),
         }
     }
 
@@ -58,13 +60,10 @@ impl Rulebook {
 
     fn resolve_kind<'a>(&mut self, expr: &'a Expr, context: &mut Context<'a>) -> Resolved {
         match &expr.kind {
-            ExprKind::Name(_) | ExprKind::Apply(..) | ExprKind::Infix(Infix::Relational(Binary::Join), ..) => {
-                self.application(expr, context)
-            }
-            ExprKind::WholeField(name) => match self.vocabulary(name) {
-                Some(field) => Ok(field),
-                None => context.fail(expr.span, format!("`{name}` is not a field")),
-            },
+            ExprKind::Name(_)
+            | ExprKind::WholeField(_)
+            | ExprKind::Apply(..)
+            | ExprKind::Infix(Infix::Relational(Binary::Join), ..) => self.application(expr, context),
             &ExprKind::Number(value) => Ok(Typed::new(self.terms.add(Op::Number(value)), &[Sort::Int])),
             ExprKind::Prefix(op, inner) => {
                 let inner = self.resolve_relation(inner, context)?;
@@ -73,7 +72,8 @@ impl Rulebook {
             ExprKind::ReflexiveClosure(inner) => {
                 let inner = self.resolve_relation(inner, context)?;
                 let closure = self.unary(Unary::Closure, inner, expr.span, context)?;
-                let iden = Typed::new(self.terms.base(Base::Iden), &[Sort::Block; 2]);
+                let is_of_blocks = closure.columns[..] == [Sort::Block; 2];
+                let iden = if is_of_blocks { self.iden_of_blocks() } else { self.iden() };
                 self.relational(Binary::Union, closure, iden, expr.span, context)
             }
             ExprKind::Infix(infix, left, right) => self.infix(*infix, [left, right], expr.span, context),
@@ -87,6 +87,8 @@ impl Rulebook {
                 let condition = self.resolve_formula(body, context)?;
                 Ok(self.comprehension(&variables, condition))
             }
+            ExprKind::Sum(decls, body) => self.sum_over(decls, body, context),
+            ExprKind::Disjoint(parts) => self.disjoint(parts, expr.span, context),
             ExprKind::Block(parts) if parts.len() == 1 => self.resolve(&parts[0], context),
             ExprKind::Block(parts) => {
                 let parts = parts.iter().map(|part| self.resolve_formula(part, context));
@@ -121,6 +123,7 @@ impl Rulebook {
     ) -> Resolved {
         let op = match infix {
             Infix::Relational(op) => op,
+            Infix::Override => return self.overridden([left, right], span, context),
             Infix::Arrow(Quantity::Set, Quantity::Set) => Binary::Product,
             Infix::Arrow(..) => return context.fail(span, MISPLACED_MULTIPLICITY),
             Infix::Compare(Comparator::In) => {
@@ -141,6 +144,42 @@ impl Rulebook {
         let left = self.resolve_relation(left, context)?;
         let right = self.resolve_relation(right, context)?;
         self.relational(op, left, right, span, context)
+    }
+
+    fn overridden<'a>(&mut self, [left, right]: [&'a Expr; 2], span: Span, context: &mut Context<'a>) -> Resolved {
+        let mut kept = self.resolve_relation(left, context)?;
+        let right = self.resolve_relation(right, context)?;
+        if right.columns.len() > 1 {
+            let replaced = self.terms.add(Op::Unary(Unary::FirstColumn, right.term));
+            let dropped = self.terms.binary(Binary::DomainRestriction, replaced, kept.term);
+            kept.term = self.terms.binary(Binary::Difference, kept.term, dropped);
+        }
+        self.relational(Binary::Union, kept, right, span, context)
+    }
+
+    fn disjoint<'a>(&mut self, parts: &'a [Expr], span: Span, context: &mut Context<'a>) -> Resolved {
+        let parts = parts.iter().map(|part| self.resolve_relation(part, context)).collect::<Resolved<Vec<_>>>()?;
+        self.pairwise_disjoint(&parts, span, context).map(Typed::formula)
+    }
+
+    pub(super) fn pairwise_disjoint(&mut self, parts: &[Typed], span: Span, context: &Context) -> Resolved<TermId> {
+        let mut demands = Vec::new();
+        for (a, b) in parts.iter().tuple_combinations() {
+            self.relational(Binary::Union, a.clone(), b.clone(), span, context)?;
+            let shared = self.terms.binary(Binary::Intersection, a.term, b.term);
+            demands.push(self.multiplicity(Quantity::No, shared));
+        }
+        Ok(self.terms.and(demands))
+    }
+
+    /// The sum of a set of integers.
+    pub(super) fn total(&mut self, integers: Typed, span: Span, context: &Context) -> Resolved {
+        let zero = Typed::new(self.terms.add(Op::Number(0)), &[Sort::Int]);
+        self.relational(Binary::Arithmetic(Arithmetic::Add), integers, zero, span, context)
+    }
+
+    pub(super) fn shown(&self, typed: &Typed) -> String {
+        typed.shown(&self.terms.schema)
     }
 
     fn connect(&mut self, connective: Infix, left: TermId, right: TermId) -> TermId {
@@ -164,7 +203,8 @@ impl Rulebook {
         let condition = self.resolve_formula(condition, context)?;
         let then = self.resolve(then, context)?;
         let otherwise = self.resolve(otherwise, context)?;
-        let Some(columns) = then.fits(&otherwise.columns) else {
+        let Some(columns) = then.widened(&otherwise.columns) else {
+            let [then, otherwise] = [then, otherwise].map(|arm| self.shown(&arm));
             return context.fail(span, format!("one arm is {then} and the other {otherwise}"));
         };
         let term = if columns.is_empty() {
@@ -205,6 +245,7 @@ impl Rulebook {
             || numeric && left.fits(&[Sort::Int]).and(right.fits(&[Sort::Int])).is_none()
         {
             let needs = if numeric { "integers" } else { "the same type" };
+            let [left, right] = [left, right].map(|side| self.shown(&side));
             return context.fail(span, format!("cannot compare {left} with {right}: both sides must be {needs}"));
         }
         let left = left.term;
@@ -231,12 +272,16 @@ impl Rulebook {
             (Unary::FirstColumn, &[sort, _]) | (Unary::LastColumn, &[_, sort]) => Ok(Columns::from_slice(&[sort])),
             (Unary::Transpose | Unary::FirstColumn | Unary::LastColumn, _) => Err("a relation of two columns"),
             (Unary::Min | Unary::Max, _) => inner.fits(&[Sort::Int]).ok_or("a set of integers"),
+            (Unary::Closure, &[first, last]) if first != Sort::Int && last != Sort::Int => Ok(inner.columns.clone()),
+            (Unary::Closure, _) => {
+                Err("a relation of two columns, such as `Block -> Block`, that is not over integers")
+            }
             (Unary::OnCycles, _) => Ok(Columns::from_slice(&[Sort::Block])),
             _ => inner.fits(&[Sort::Block; 2]).ok_or("`Block -> Block`"),
         };
         match columns {
             Ok(columns) => Ok(Typed { term: self.terms.add(Op::Unary(op, inner.term)), columns }),
-            Err(needed) => context.fail(span, format!("expected {needed} here, found {inner}")),
+            Err(needed) => context.fail(span, format!("expected {needed} here, found {}", self.shown(&inner))),
         }
     }
 
@@ -252,14 +297,16 @@ impl Rulebook {
         let concat = |a: &[Sort], b: &[Sort]| a.iter().chain(b).copied().collect::<Columns>();
         let columns = match (op, &left.columns[..], &right.columns[..]) {
             (_, [], _) | (_, _, []) => None,
-            (Binary::Union | Binary::Intersection | Binary::Difference, _, wanted) => left.fits(wanted),
+            (Binary::Union, _, other) => left.widened(other),
+            (Binary::Intersection, _, other) => left.fits(other),
+            (Binary::Difference, own, other) => left.fits(other).map(|_| own.into()),
             (Binary::Product, a, b) => Some(concat(a, b)),
             (Binary::Join, [a @ .., last], [first, b @ ..]) if meet(last, first) && a.len() + b.len() > 0 => {
                 Some(concat(a, b))
             }
             (Binary::DomainRestriction, [set], [first, ..]) if meet(set, first) => Some(right.columns.clone()),
             (Binary::RangeRestriction, [.., last], [set]) if meet(set, last) => Some(left.columns.clone()),
-            (Binary::Add | Binary::Subtract, ..) => left.fits(&[Sort::Int]).and(right.fits(&[Sort::Int])),
+            (Binary::Arithmetic(_), ..) => left.fits(&[Sort::Int]).and(right.fits(&[Sort::Int])),
             _ => None,
         };
         let Some(columns) = columns else {
@@ -270,8 +317,9 @@ impl Rulebook {
                 Binary::Join => "join",
                 Binary::Product => "pair",
                 Binary::DomainRestriction | Binary::RangeRestriction => "restrict",
-                Binary::Add | Binary::Subtract => "do arithmetic on",
+                Binary::Arithmetic(_) => "do arithmetic on",
             };
+            let [left, right] = [left, right].map(|side| self.shown(&side));
             return context.fail(span, format!("cannot {verb} {left} and {right}"));
         };
         let term = match op {

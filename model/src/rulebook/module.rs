@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::built_in::BuiltIn;
-use super::subsets;
-use crate::syntax::ast::{CommandParagraph, Definition, Fact, Name, Sig, Span};
+use super::built_in::{BuiltIn, DATA_MODULE};
+use crate::syntax::ast::{CommandParagraph, Definition, Fact, ModuleParameter, Name, Sig, Span};
 use crate::{Source, SourceError, syntax};
 
 /// Tells a definition from all others, for as long as its module lives.
@@ -27,22 +27,25 @@ pub struct AlloyModule {
     /// Whether the text is, comments and white space aside, that of the shipped module of this name.
     pub is_shipped: bool,
     pub doc: Option<Span>,
+    pub arguments: Vec<ModuleArgument>,
     pub definitions: Vec<Definition>,
     pub sigs: Vec<Sig>,
     pub facts: Vec<Fact>,
     pub commands: Vec<CommandParagraph>,
     by_name: FxHashMap<Box<str>, usize>,
-    /// What a `qualifier/` in front of a name can be. Alloy's libraries have no module.
+    /// What a `qualifier/` in front of a name can be. Some of Alloy's libraries have no module.
     pub qualifiers: Vec<(Box<str>, Option<Arc<AlloyModule>>)>,
     /// Everything opened, directly or not, each once.
     pub opened: Vec<Arc<AlloyModule>>,
 }
 
-pub enum Lookup<'a> {
-    Found(&'a AlloyModule, &'a Definition),
-    Ambiguous(&'a AlloyModule, &'a AlloyModule),
-    /// No module defines it; it may be a primitive of this name.
-    Undefined(&'a str),
+/// The signature that stands for a parameter of a module.
+#[derive(Clone)]
+pub struct ModuleArgument {
+    pub parameter: ModuleParameter,
+    pub sig: Name,
+    /// The text that has the `open`.
+    pub opener: Source,
 }
 
 impl AlloyModule {
@@ -55,6 +58,7 @@ impl AlloyModule {
             name,
             source,
             doc: None,
+            arguments: Vec::new(),
             definitions: Vec::new(),
             sigs: Vec::new(),
             facts: Vec::new(),
@@ -82,37 +86,56 @@ impl AlloyModule {
         self.by_name.get(name).map(|&index| &self.definitions[index])
     }
 
-    /// A module's own definition hides those of the modules that it opens.
-    pub fn lookup<'a>(&'a self, name: &'a str) -> Lookup<'a> {
-        let in_module = |module: &'a AlloyModule, name| module.own(name).map(|found| Lookup::Found(module, found));
-        if let Some((qualifier, plain)) = name.rsplit_once('/') {
-            let aliased = self.qualifiers.iter().find(|(alias, _)| **alias == *qualifier);
-            let found = match (qualifier, aliased) {
-                ("this", _) => in_module(self, plain),
-                ("seq", _) | (_, Some((_, None))) => Some(Lookup::Undefined(plain)),
-                (_, Some((_, Some(module)))) => in_module(module, plain),
-                _ => self
-                    .and_opened()
-                    .find(|module| module.name == qualifier)
-                    .and_then(|module| in_module(module, plain)),
-            };
-            // A module's signatures and fields are the vocabulary's.
-            let is_module =
-                qualifier == "this" || aliased.is_some() || self.and_opened().any(|module| module.name == qualifier);
-            return found.unwrap_or(Lookup::Undefined(if is_module && subsets::is_declarable(plain) {
-                plain
-            } else {
-                name
-            }));
+    /// What tells it from other modules in a message.
+    pub fn label(&self) -> String {
+        let arguments = self.arguments.iter().map(|argument| argument.sig.plain()).join(", ");
+        if arguments.is_empty() { self.name.clone() } else { format!("{}[{arguments}]", self.name) }
+    }
+
+    /// Whether it is the shipped vocabulary of `spirv-data`.
+    pub fn is_data(&self) -> bool {
+        self.is_shipped && self.name == DATA_MODULE
+    }
+
+    /// Whether it is one of Alloy's libraries.
+    pub fn is_of_alloy(&self) -> bool {
+        self.is_shipped && self.source.name.starts_with("util/")
+    }
+
+    pub fn opens_data(&self) -> bool {
+        self.and_opened().any(AlloyModule::is_data)
+    }
+
+    /// The module that a `qualifier/` stands for. The inner `None` is one of Alloy's whose functions are all primitives.
+    fn qualified(&self, qualifier: &str) -> Option<Option<&AlloyModule>> {
+        match (qualifier, self.qualifiers.iter().find(|(alias, _)| **alias == *qualifier)) {
+            ("this", _) => Some(Some(self)),
+            (_, Some((_, module))) => Some(module.as_deref()),
+            ("seq" | "integer", _) => Some(None),
+            _ => self.and_opened().find(|module| module.name == qualifier).map(Some),
         }
-        in_module(self, name).unwrap_or_else(|| {
-            let mut definers = self.opened.iter().filter_map(|module| Some((&**module, module.own(name)?)));
-            match (definers.next(), definers.next()) {
-                (None, _) => Lookup::Undefined(name),
-                (Some((module, found)), None) => Lookup::Found(module, found),
-                (Some((first, _)), Some((second, _))) => Lookup::Ambiguous(first, second),
-            }
-        })
+    }
+
+    /// A name without its qualifier. `None` if that is not known.
+    pub fn unqualified<'a>(&self, name: &'a str) -> Option<&'a str> {
+        name.rsplit_once('/').map_or(Some(name), |(qualifier, plain)| self.qualified(qualifier).map(|_| plain))
+    }
+
+    /// A module's own definition hides those of the modules that it opens.
+    pub fn definitions_named(&self, name: &str) -> Vec<(&AlloyModule, &Definition)> {
+        if let Some((qualifier, plain)) = name.rsplit_once('/') {
+            let module = self.qualified(qualifier).flatten();
+            return module.and_then(|module| Some((module, module.own(plain)?))).into_iter().collect();
+        }
+        match self.own(name) {
+            Some(own) => vec![(self, own)],
+            None => self.opened.iter().filter_map(|module| Some((&**module, module.own(name)?))).collect(),
+        }
+    }
+
+    /// The definition of this name, if there is just one.
+    pub fn lookup(&self, name: &str) -> Option<(&AlloyModule, &Definition)> {
+        self.definitions_named(name).into_iter().exactly_one().ok()
     }
 
     pub fn define(&mut self, definition: Definition) -> Result<(), SourceError> {

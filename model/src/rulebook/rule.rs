@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::doc::{Doc, DominanceClaim};
 use super::module::AlloyModule;
+use super::subsets::{FIELDS, SIGNATURES};
 use crate::logic::TermId;
+use crate::syntax;
 
 /// A module together with all that it opens.
 #[derive(Clone)]
@@ -15,7 +17,53 @@ pub struct Theory {
     pub(super) root: Arc<AlloyModule>,
 }
 
+/// What the instances of a theory are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Vocabulary {
+    /// The CFG of a function.
+    #[default]
+    ControlFlow,
+    /// The instructions of a module, as `data.als` describes them.
+    Data,
+    /// The theory's own signatures, and nothing else.
+    Own,
+}
+
+impl Vocabulary {
+    /// What an instance is called.
+    pub fn instance(self) -> &'static str {
+        match self {
+            Vocabulary::ControlFlow => "CFG",
+            Vocabulary::Data => "module",
+            Vocabulary::Own => "instance",
+        }
+    }
+
+    /// What the size of an instance counts.
+    pub fn unit(self) -> &'static str {
+        match self {
+            Vocabulary::ControlFlow => "block",
+            Vocabulary::Data => "instruction",
+            Vocabulary::Own => "atom",
+        }
+    }
+}
+
 impl Theory {
+    pub fn vocabulary(&self) -> Vocabulary {
+        let modules = || self.root.and_opened();
+        let speaks_of_cfgs =
+            |module: &AlloyModule| syntax::mentions(&module.source.text, &[&SIGNATURES[..], &FIELDS].concat());
+        if self.root.opens_data() {
+            Vocabulary::Data
+        } else if modules().all(|module| module.sigs.is_empty()) || modules().any(speaks_of_cfgs) {
+            Vocabulary::ControlFlow
+        } else {
+            Vocabulary::Own
+        }
+    }
+
     /// The doc comment of the `module` line.
     pub fn summary(&self) -> String {
         Doc::of(&self.root, self.root.doc).summary
@@ -60,6 +108,13 @@ impl RuleSet {
     pub fn find_all(&self, names: &[impl AsRef<str>]) -> Result<Vec<&Rule>, UnknownRule> {
         let named: Vec<_> = names.iter().map(|name| self.find(name.as_ref())).try_collect()?;
         Ok(self.rules.iter().filter(|rule| named.iter().any(|found| found.name == rule.name)).collect())
+    }
+
+    /// The same less the rules that a user means by these names.
+    pub fn without(&self, names: &[impl AsRef<str>]) -> Result<RuleSet, UnknownRule> {
+        let dropped = self.find_all(names)?;
+        let kept = self.rules.iter().filter(|rule| dropped.iter().all(|other| other.name != rule.name));
+        Ok(RuleSet { rules: kept.cloned().collect(), ..self.clone() })
     }
 
     pub fn formulas(&self) -> impl Iterator<Item = TermId> + Clone + '_ {

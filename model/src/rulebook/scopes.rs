@@ -1,101 +1,170 @@
-//! How many members Alloy allows each signature, given the scopes that a command states.
+//! From the bounds of a command to the atoms of a search.
 
-use crate::syntax::ast::{Parent, Quantity, Sig};
+use std::ops::RangeInclusive;
 
-/// A signature that is no subset signature, and its scope once that is known.
-pub struct SigScope<'a> {
-    pub name: &'a str,
-    parent: Option<&'a str>,
-    is_abstract: bool,
-    pub most: Option<usize>,
-    pub is_exact: bool,
+use itertools::Itertools;
+
+use super::book::Rulebook;
+use super::context::Context;
+use super::hierarchy::{Hierarchy, SigScope};
+use super::module::AlloyModule;
+use super::rule::{Theory, Vocabulary};
+use super::types::{Resolved, Sort, Typed};
+use crate::logic::{Base, Op, OwnMembers, Pool, Supply, TermId, Unary};
+use crate::syntax::ast::{Bound, Comparator, Expr, ExprKind, Quantity, Span};
+use crate::{Source, SourceError, syntax};
+
+/// Alloy's scope where a command gives none.
+const DEFAULT_SCOPE: usize = 3;
+/// A search has inputs for each tuple that a field could have, and so could not get far with more.
+const MAX_POOL: usize = 128;
+
+/// The bounds of the signatures that a search chooses.
+#[derive(Clone, Debug)]
+pub struct HelperScope {
+    pub pools: Vec<Pool>,
+    /// The bounds that the pools do not settle.
+    pub demand: TermId,
 }
 
-/// The signatures that extend one another, in the order of their declarations.
-pub struct Hierarchy<'a>(pub Vec<SigScope<'a>>);
+pub struct Sizes {
+    /// How many blocks or instructions an instance has.
+    pub principal: RangeInclusive<usize>,
+    pub helpers: HelperScope,
+}
 
-impl<'a> Hierarchy<'a> {
-    pub fn of(sigs: impl Iterator<Item = &'a Sig>) -> Hierarchy<'a> {
-        let mut scopes = Vec::new();
-        for sig in sigs {
-            let parent = match &sig.parent {
-                Parent::None => None,
-                Parent::Extends(parent) => Some(&*parent.text),
-                Parent::In(_) => continue,
-            };
-            scopes.extend(sig.names.iter().map(|name| SigScope {
-                name: &name.text,
-                parent,
-                is_abstract: sig.is_abstract,
-                most: matches!(sig.quantity, Quantity::One | Quantity::Lone).then_some(1),
-                is_exact: sig.quantity == Quantity::One,
-            }));
+/// The `N` of `for N`.
+pub fn overall_scope(bounds: &[Bound]) -> Option<usize> {
+    bounds.iter().find(|bound| bound.name.is_none()).map(|bound| bound.count)
+}
+
+/// The signature whose members a search counts.
+fn principal_of(vocabulary: Vocabulary) -> Option<&'static str> {
+    match vocabulary {
+        Vocabulary::ControlFlow => Some("Block"),
+        Vocabulary::Data => Some("Instruction"),
+        Vocabulary::Own => None,
+    }
+}
+
+impl Rulebook {
+    /// `bounds` is what would follow `for` in a command, such as `3 but 2 Path`.
+    pub fn helper_scope(&mut self, theory: &Theory, bounds: &Source) -> Result<HelperScope, SourceError> {
+        let context = Context { source: bounds, ..Context::of(&theory.root) };
+        let bounds = syntax::parse_bounds(bounds)?;
+        let is_of_search = |name: &str| {
+            [principal_of(theory.vocabulary()), Some("seq"), Some("int"), Some("Int")].contains(&Some(name))
+        };
+        if let Some(name) = bounds.iter().flat_map(|bound| &bound.name).find(|name| is_of_search(&name.text)) {
+            return context.fail(name.span, "only a helper signature can have a bound here");
         }
-        Hierarchy(scopes)
+        let helpers = self.sizes(theory, &bounds, &context)?.helpers;
+        let sequences = self.sequence_limits(&theory.root, overall_scope(&bounds).unwrap_or(DEFAULT_SCOPE))?;
+        Ok(HelperScope { demand: self.terms.and([helpers.demand, sequences]), ..helpers })
     }
 
-    pub fn get_mut(&mut self, name: &str) -> Option<&mut SigScope<'a>> {
-        self.0.iter_mut().find(|sig| sig.name == name)
-    }
-
-    fn children(&self, parent: usize) -> Vec<usize> {
-        (0..self.0.len()).filter(|&child| self.0[child].parent == Some(self.0[parent].name)).collect()
-    }
-
-    /// Gives each signature without a scope the one that Alloy derives, by Alloy's rules in Alloy's order.
-    pub fn derive(&mut self, overall: usize) {
-        while self.derive_from_abstract() || self.derive_from_overall(overall) || self.derive_from_parent() {}
-        for top in 0..self.0.len() {
-            if self.0[top].parent.is_none() {
-                self.raise_to_fit_children(top);
+    pub(super) fn sizes(&mut self, theory: &Theory, bounds: &[Bound], context: &Context) -> Resolved<Sizes> {
+        let principal = principal_of(theory.vocabulary());
+        let vocabulary = self.shipped_module("vocabulary");
+        let declared = || theory.root.and_opened().flat_map(|module| &module.sigs);
+        let lacks_blocks =
+            principal == Some("Block") && declared().flat_map(|sig| &sig.names).all(|name| &*name.text != "Block");
+        let mut hierarchy = Hierarchy::of(vocabulary.sigs.iter().filter(|_| lacks_blocks).chain(declared()));
+        let mut demands = Vec::new();
+        let mut least_overall = 0;
+        for bound in bounds {
+            match bound.name.as_ref().map(|name| (name.plain(), name.span)) {
+                named
+                    if bound.count == 0
+                        && named.map_or(principal, |(name, _)| Some(name)) == principal
+                        && principal.is_some() =>
+                {
+                    return context.fail(bound.span, "a CFG has at least one block, and a module one instruction");
+                }
+                None | Some(("seq" | "int" | "Int", _)) => {}
+                Some((name, span)) => match hierarchy.get_mut(name) {
+                    Some(sig) => (sig.most, sig.is_exact) = (Some(bound.count), bound.exactly),
+                    // Alloy refuses a scope on a subset signature. Here it limits the size of the subset.
+                    None => {
+                        least_overall = least_overall.max(if bound.exactly { bound.count } else { 0 });
+                        demands.push(self.size_limit(name, span, bound.count, bound.exactly, context)?);
+                    }
+                },
             }
         }
-    }
-
-    /// An abstract signature gets the sum of its children, or its one child without a scope gets what is left.
-    fn derive_from_abstract(&mut self) -> bool {
-        for parent in 0..self.0.len() {
-            let children = self.children(parent);
-            let sum: usize = children.iter().filter_map(|&child| self.0[child].most).sum();
-            let unscoped: Vec<_> = children.iter().copied().filter(|&child| self.0[child].most.is_none()).collect();
-            match (self.0[parent].most, &unscoped[..]) {
-                _ if !self.0[parent].is_abstract || children.is_empty() => continue,
-                (None, []) => self.0[parent].most = Some(sum),
-                (Some(most), &[last]) => self.0[last].most = Some(most.saturating_sub(sum)),
-                _ => continue,
-            }
-            return true;
+        for argument in
+            theory.root.and_opened().flat_map(|module| &module.arguments).filter(|own| own.parameter.exactly)
+        {
+            hierarchy.get_mut(argument.sig.plain()).into_iter().for_each(|sig| sig.is_exact = true);
         }
-        false
+        hierarchy.derive(overall_scope(bounds).unwrap_or(DEFAULT_SCOPE).max(least_overall));
+
+        let mut pools = Vec::new();
+        let mut range = 1..=1;
+        for sig in &hierarchy.0 {
+            let most = sig.most.unwrap_or(DEFAULT_SCOPE);
+            let top = hierarchy.top_of(sig);
+            if Some(sig.name) == principal {
+                range = if sig.is_exact { most } else { 1 }..=most;
+            } else if sig.name == top.name {
+                pools.extend(self.pool(sig, context)?);
+            } else if sig.is_exact || sig.most < top.most {
+                demands.push(self.size_limit(sig.name, Span::default(), most, sig.is_exact, context)?);
+            }
+        }
+        Ok(Sizes { principal: range, helpers: HelperScope { pools, demand: self.terms.and(demands) } })
     }
 
-    fn derive_from_overall(&mut self, overall: usize) -> bool {
-        let unscoped = self.0.iter_mut().filter(|sig| sig.parent.is_none() && sig.most.is_none());
-        unscoped.map(|sig| sig.most = Some(overall)).count() > 0
+    /// `None` if a search has nothing to choose of this top-level signature.
+    fn pool(&mut self, sig: &SigScope, context: &Context) -> Resolved<Option<Pool>> {
+        let members = self.resolve(&Expr::name(sig.name, Span::default()), &mut Context::of(context.module))?;
+        let schema = &self.terms.schema;
+        let Op::Base(Base::Sig(top)) = self.terms[members.term].op else { return Ok(None) };
+        let count = sig
+            .most
+            .unwrap_or(DEFAULT_SCOPE)
+            .saturating_sub(schema.having(OwnMembers::Fixed, members.columns[0]).count());
+        if count > MAX_POOL {
+            return context.fail(Span::default(), format!("`{}` can have a scope of {MAX_POOL} at most", sig.name));
+        }
+        let is_chosen = self.terms[members.term].reads_helpers && schema.sig(top).supply == Supply::Helper;
+        Ok(is_chosen.then_some(Pool { top, count, is_exact: sig.is_exact }))
     }
 
-    /// Scopes are handed all the way down before an abstract signature is looked at again.
-    fn derive_from_parent(&mut self) -> bool {
-        let mut changed = false;
-        let mut parents: Vec<_> = (0..self.0.len()).filter(|&parent| self.0[parent].most.is_some()).collect();
-        while let Some(parent) = parents.pop() {
-            for child in self.children(parent) {
-                if self.0[child].most.is_none() {
-                    self.0[child].most = self.0[parent].most;
-                    parents.push(child);
-                    changed = true;
+    /// `#sig <= count`, or `#sig = count`.
+    fn size_limit(&mut self, sig: &str, span: Span, count: usize, is_exact: bool, outer: &Context) -> Resolved<TermId> {
+        let name = Expr::name(sig, span);
+        let mut context = Context { locals: Vec::new(), ..*outer };
+        let members = self.resolve_relation(&name, &mut context)?;
+        let term = &self.terms[members.term];
+        if matches!(term.op, Op::Base(Base::Sig(_))) && !term.reads_helpers {
+            return Ok(self.terms.and([]));
+        }
+        let size = self.unary(Unary::Count, members, span, &context)?;
+        let limit = Typed::new(self.terms.add(Op::Number(count as i32)), &[Sort::Int]);
+        let comparison = if is_exact { Comparator::Equal } else { Comparator::AtMost };
+        self.compare(comparison, size, limit, span, &context)
+    }
+
+    /// No helper that is declared as a `seq` is longer than this.
+    pub(super) fn sequence_limits(&mut self, root: &AlloyModule, length: usize) -> Resolved<TermId> {
+        let mut demands = Vec::new();
+        for sig in root.and_opened().flat_map(|module| &module.sigs) {
+            let sequences =
+                sig.fields.iter().filter(|decl| matches!(decl.bound.kind, ExprKind::Multiplicity(Quantity::Seq, _)));
+            for (owner, field) in
+                sig.names.iter().cartesian_product(sequences.flat_map(|decl| &decl.names).collect_vec())
+            {
+                let whole = self.field(root, &owner.text, &field.text).expect("it has been declared");
+                if self.terms[whole.term].reads_helpers {
+                    let owners = self.all_of(whole.columns[0]).term;
+                    let entries = self.terms.image(owners, whole.term);
+                    let position = self.terms.add(Op::Number(length as i32));
+                    let beyond = self.terms.image(position, entries);
+                    demands.push(self.multiplicity(Quantity::No, beyond));
                 }
             }
         }
-        changed
-    }
-
-    /// Makes room for the members that exact scopes below demand, and gives how many this signature must have.
-    fn raise_to_fit_children(&mut self, parent: usize) -> usize {
-        let needed = self.children(parent).into_iter().map(|child| self.raise_to_fit_children(child)).sum();
-        let sig = &mut self.0[parent];
-        let most = sig.most.unwrap_or(0).max(needed);
-        sig.most = Some(most);
-        if sig.is_exact { most } else { needed }
+        Ok(self.terms.and(demands))
     }
 }

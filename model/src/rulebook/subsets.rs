@@ -1,9 +1,11 @@
-//! Which signatures a module may declare: those of the vocabulary, and subsets that a fact defines.
+//! Subset signatures that a fact defines, which are definitions and not choices of a search.
 
-use crate::syntax::ast::{Comparator, Definition, DefinitionKind, Expr, ExprKind, Fact, Infix, Name, Parent, Sig};
-use crate::{Source, SourceError};
+use crate::syntax::ast::{
+    Comparator, Decl, Definition, DefinitionKind, Expr, ExprKind, Fact, Infix, Name, Parent, Quantity, Sig,
+};
+use crate::{Source, syntax};
 
-const SIGNATURES: [&str; 8] = [
+pub const SIGNATURES: [&str; 8] = [
     "Block",
     "EntryBlock",
     "HeaderBlock",
@@ -13,56 +15,89 @@ const SIGNATURES: [&str; 8] = [
     "EndsInSwitch",
     "EndsInReturn",
 ];
-const FIELDS: [&str; 4] = ["branch", "merge", "continue", "precedes"];
+pub const FIELDS: [&str; 4] = ["branch", "merge", "continue", "precedes"];
 
-pub fn is_declarable(name: &str) -> bool {
+/// Whether it is a signature or a field of every CFG.
+pub fn is_of_cfg(name: &str) -> bool {
     SIGNATURES.contains(&name) || FIELDS.contains(&name)
 }
 
-/// A definition for each signature outside the vocabulary, from the fact that equates it to something.
-pub fn subset_definitions(source: &Source, sigs: &[Sig], facts: &[Fact]) -> Result<Vec<Definition>, SourceError> {
-    let refuse = |name: &Name, message: String| source.error(name.span.range(), message);
-    let mut definitions = Vec::new();
+pub fn subset_definitions(source: &Source, sigs: &[Sig], facts: &[Fact]) -> Vec<Definition> {
+    let mut definitions = Vec::<Definition>::new();
     for sig in sigs {
-        if let Some(field) =
-            sig.fields.iter().flat_map(|decl| &decl.names).find(|field| !FIELDS.contains(&&*field.text))
-        {
-            return Err(refuse(field, format!("a CFG has no field `{}`; it has {}", field.text, FIELDS.join(", "))));
-        }
-        for name in sig.names.iter().filter(|name| !SIGNATURES.contains(&&*name.text)) {
-            let value = facts.iter().find_map(|fact| equated(&fact.body, &name.text));
-            let Some(value) = value.filter(|_| !matches!(sig.parent, Parent::None)) else {
-                let name_text = &name.text;
-                let known = SIGNATURES.join(", ");
-                return Err(refuse(
-                    name,
-                    format!(
-                        "a signature is one of {known}, or a subset that a fact defines: `fact {{ {name_text} = … }}`"
-                    ),
-                ));
-            };
-            let kind = DefinitionKind::Fun;
-            definitions.push(Definition {
-                kind,
+        let is_subset = match &sig.parent {
+            Parent::None => false,
+            Parent::In(_) => true,
+            Parent::Extends(parent) => {
+                SIGNATURES.contains(&parent.plain()) || definitions.iter().any(|own| own.name.text == parent.text)
+            }
+        };
+        for name in sig.names.iter().filter(|name| is_subset && !SIGNATURES.contains(&&*name.text)) {
+            let finder = Finder { source, name: &name.text, parents: sig.parents() };
+            definitions.extend(facts.iter().find_map(|fact| finder.value_in(&fact.body)).map(|body| Definition {
+                kind: DefinitionKind::Fun,
                 name: name.clone(),
                 parameters: Vec::new(),
-                body: value.clone(),
+                body,
                 doc: None,
                 span: name.span,
-            });
+            }));
         }
     }
-    Ok(definitions)
+    definitions
 }
 
-/// The `e` of a conjunct `name = e` or `e = name`.
-fn equated<'a>(formula: &'a Expr, name: &str) -> Option<&'a Expr> {
-    let is_name = |expr: &Expr| matches!(&expr.kind, ExprKind::Name(text) if **text == *name);
-    match &formula.kind {
-        ExprKind::Block(parts) => parts.iter().find_map(|part| equated(part, name)),
-        ExprKind::Infix(Infix::And, left, right) => equated(left, name).or_else(|| equated(right, name)),
-        ExprKind::Infix(Infix::Compare(Comparator::Equal), left, right) if is_name(left) => Some(right),
-        ExprKind::Infix(Infix::Compare(Comparator::Equal), left, right) if is_name(right) => Some(left),
-        _ => None,
+/// Looks for what defines one signature.
+struct Finder<'a> {
+    source: &'a Source,
+    name: &'a str,
+    parents: &'a [Name],
+}
+
+fn is_name(expr: &Expr, name: &str) -> bool {
+    matches!(&expr.kind, ExprKind::Name(text) if **text == *name)
+}
+
+impl Finder<'_> {
+    /// From a conjunct `Name = set`, or `all x: Parent | x in Name iff formula`.
+    fn value_in(&self, formula: &Expr) -> Option<Expr> {
+        match &formula.kind {
+            ExprKind::Block(parts) => parts.iter().find_map(|part| self.value_in(part)),
+            ExprKind::Infix(Infix::And, left, right) => self.value_in(left).or_else(|| self.value_in(right)),
+            ExprKind::Infix(Infix::Compare(Comparator::Equal), left, right) => {
+                self.other_side([left, right], |side| is_name(side, self.name)).cloned()
+            }
+            ExprKind::Quantified(Quantity::All, decls, body) => {
+                let [Decl { names, bound, .. }] = &decls[..] else { return None };
+                let ([member], [parent]) = (&names[..], self.parents) else { return None };
+                let is_over_all = is_name(bound, &parent.text) || is_name(bound, "Block") && is_of_cfg(&parent.text);
+                let condition = self.condition_in(body, &member.text).filter(|_| is_over_all)?;
+                Some(Expr {
+                    kind: ExprKind::Comprehension(decls.clone(), condition.clone().into()),
+                    span: formula.span,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn condition_in<'e>(&self, formula: &'e Expr, member: &str) -> Option<&'e Expr> {
+        let is_test = |side: &Expr| match &side.kind {
+            ExprKind::Infix(Infix::Compare(Comparator::In), left, right) => {
+                is_name(left, member) && is_name(right, self.name)
+            }
+            _ => false,
+        };
+        match &formula.kind {
+            ExprKind::Block(parts) => parts.iter().find_map(|part| self.condition_in(part, member)),
+            ExprKind::Infix(Infix::Iff, left, right) => self.other_side([left, right], is_test),
+            _ => None,
+        }
+    }
+
+    /// The side opposite one that passes the test, unless it speaks of the signature too.
+    fn other_side<'e>(&self, [left, right]: [&'e Expr; 2], test: impl Fn(&Expr) -> bool) -> Option<&'e Expr> {
+        let (_, other) = [(left, right), (right, left)].into_iter().find(|(own, _)| test(own))?;
+        (!syntax::mentions(&self.source.text[other.span.range()], &[self.name])).then_some(other)
     }
 }

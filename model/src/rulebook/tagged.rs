@@ -3,7 +3,6 @@
 use super::book::Rulebook;
 use super::context::Context;
 use super::doc::Doc;
-use super::module::Lookup;
 use super::rule::Theory;
 use super::types::Typed;
 use crate::logic::TermId;
@@ -64,7 +63,7 @@ impl Rulebook {
         let context = Context::of(&theory.root);
         let nowhere = Span::default();
         match theory.root.lookup(name) {
-            Lookup::Found(module, definition) if definition.parameters.len() == arguments.len() => {
+            Some((module, definition)) if definition.parameters.len() == arguments.len() => {
                 let arguments: Vec<_> = arguments.iter().map(|argument| (argument.0.clone(), nowhere)).collect();
                 self.call(module, definition, &arguments, nowhere, &context).map(Expression)
             }

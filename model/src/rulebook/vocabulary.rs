@@ -3,11 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::book::Rulebook;
+use super::built_in::{DATA_MODULE, GENERATED_MODULE};
 use super::context::Context;
 use super::module::AlloyModule;
 use super::types::{Resolved, Sort, Typed};
 use crate::logic::{Base, Binary, Flag, Op, TermId, Unary};
-use crate::syntax::ast::{Definition, Span};
+use crate::syntax::ast::{Definition, Expr, Span};
 
 impl Rulebook {
     /// The signatures, fields and constants that every module sees.
@@ -22,6 +23,8 @@ impl Rulebook {
             "HeaderBlock" => return combine(Binary::Union, Base::LoopHeader, Base::SelectionHeader),
             "SwitchBlock" => return combine(Binary::Intersection, Base::SelectionHeader, Base::EndsInSwitch),
             "none" => return Some(Typed::new(self.terms.add(Op::Empty), &[Sort::Any])),
+            "univ" => return Some(self.all_of(Sort::Object)),
+            "iden" => return Some(self.iden()),
             "Block" => (Base::Block, &[Block]),
             "EntryBlock" => (Base::EntryBlock, &[Block]),
             "LoopHeader" => (Base::LoopHeader, &[Block]),
@@ -32,7 +35,6 @@ impl Rulebook {
             "merge" => (Base::Merge, &[Block; 2]),
             "continue" => (Base::Continue, &[Block; 2]),
             "precedes" => (Base::Precedes, &[Block; 2]),
-            "iden" => (Base::Iden, &[Block; 2]),
             "Int" => (Base::Int, &[Int]),
             _ => return None,
         };
@@ -44,6 +46,8 @@ impl Rulebook {
             "shader" => Flag::Shader,
             "maximal_reconvergence" => Flag::MaximalReconvergence,
             "since_1_6" => Flag::Since16,
+            "vulkan" => Flag::Vulkan,
+            "opencl" => Flag::OpenCl,
             _ => return None,
         };
         Some(Typed::formula(self.terms.add(Op::Flag(flag))))
@@ -60,6 +64,7 @@ impl Rulebook {
     ) -> Resolved<Option<Typed>> {
         let name = &*definition.name.text;
         let op = match name {
+            _ if module.is_data() => return Ok(self.flag(name)),
             _ if !module.is_vocabulary() => return Ok(None),
             "dominance" => Unary::Dominance,
             "immediate_dominance" => Unary::ImmediateDominance,
@@ -68,6 +73,9 @@ impl Rulebook {
             _ => return Ok(self.flag(name)),
         };
         let [(edges, span)] = arguments else { return Ok(None) };
+        if self.terms[edges.term].reads_own && edges.columns[..] != [Sort::Block; 2] {
+            return Ok(None);
+        }
         if !module.is_shipped {
             let vocabulary = self.shipped_module("vocabulary");
             let original = vocabulary.own(name).expect("the vocabulary defines it");
@@ -78,6 +86,16 @@ impl Rulebook {
             }
         }
         self.unary(op, edges.clone(), *span, caller).map(Some)
+    }
+
+    /// What holds of each module that is generated in the vocabulary of data.
+    pub(super) fn premise_of_data(&mut self) -> Resolved<TermId> {
+        let generated = self.library(GENERATED_MODULE);
+        let data = self.shipped_module(DATA_MODULE);
+        let declared = self.declared_demands(&data)?;
+        let well_typed =
+            self.resolve_formula(&Expr::name("well_typed", Span::default()), &mut Context::of(&generated))?;
+        Ok(self.terms.and([declared, well_typed]))
     }
 
     /// The formulas that the shipped vocabulary demands. Every CFG meets them, so no engine checks them.

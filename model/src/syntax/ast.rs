@@ -25,6 +25,13 @@ pub struct Name {
     pub span: Span,
 }
 
+impl Name {
+    /// Without the module in front.
+    pub fn plain(&self) -> &str {
+        self.text.rsplit('/').next().unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quantity {
     All,
@@ -54,6 +61,8 @@ pub enum Infix {
     And,
     Compare(Comparator),
     Relational(Binary),
+    /// `++`
+    Override,
     /// `m -> n`, with the multiplicity written on each side.
     Arrow(Quantity, Quantity),
 }
@@ -101,6 +110,10 @@ pub enum ExprKind {
     Let(Vec<(Name, Expr)>, Box<Expr>),
     Quantified(Quantity, Vec<Decl>, Box<Expr>),
     Comprehension(Vec<Decl>, Box<Expr>),
+    /// `sum x: set | number`
+    Sum(Vec<Decl>, Box<Expr>),
+    /// `disj[a, b]`
+    Disjoint(Vec<Expr>),
 }
 
 /// `disj a, b: bound`
@@ -122,10 +135,38 @@ pub enum Parent {
 pub struct Sig {
     pub names: Vec<Name>,
     pub is_abstract: bool,
+    pub is_enum: bool,
     pub quantity: Quantity,
     pub parent: Parent,
     pub fields: Vec<Decl>,
     pub appended_fact: Option<Expr>,
+}
+
+impl Sig {
+    /// `sig NAMES {}`
+    pub fn bare(names: Vec<Name>) -> Sig {
+        Sig {
+            names,
+            is_abstract: false,
+            is_enum: false,
+            quantity: Quantity::Set,
+            parent: Parent::None,
+            fields: Vec::new(),
+            appended_fact: None,
+        }
+    }
+
+    pub fn parents(&self) -> &[Name] {
+        match &self.parent {
+            Parent::None => &[],
+            Parent::Extends(parent) => std::slice::from_ref(parent),
+            Parent::In(parents) => parents,
+        }
+    }
+
+    pub fn extends(&self, name: &str) -> bool {
+        matches!(&self.parent, Parent::Extends(parent) if parent.plain() == name)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -175,9 +216,17 @@ pub struct CommandParagraph {
 }
 
 #[derive(Clone, Debug)]
+pub struct ModuleParameter {
+    pub name: Name,
+    /// Whether the signature that is given for it gets an exact scope.
+    pub exactly: bool,
+}
+
+#[derive(Clone, Debug)]
 pub enum Paragraph {
-    Module { doc: Option<Span> },
-    Open { path: Name, alias: Option<Name> },
+    Module { path: Name, parameters: Vec<ModuleParameter>, doc: Option<Span> },
+    Open { path: Name, arguments: Vec<Name>, alias: Option<Name> },
+    Enum { name: Name, members: Vec<Name> },
     Sig(Sig),
     Fact(Fact),
     Definition(Definition),

@@ -24,6 +24,7 @@ enum Level {
     Multiplicity,
     Sum,
     Count,
+    Override,
     Intersection,
     /// Binds like `Arrow` to its left, and lets another arrow follow.
     BeforeArrow,
@@ -116,6 +117,7 @@ fn infix(input: &Tokens, at: usize) -> Option<(Infix, Level, usize)> {
         "&&" | "and" => (Infix::And, Level::And, 1),
         "+" => relational(Binary::Union, Level::Sum),
         "-" => relational(Binary::Difference, Level::Sum),
+        "++" => (Infix::Override, Level::Override, 1),
         "&" => relational(Binary::Intersection, Level::Intersection),
         "<:" => relational(Binary::DomainRestriction, Level::DomainRestriction),
         ":>" => relational(Binary::RangeRestriction, Level::RangeRestriction),
@@ -155,7 +157,8 @@ fn declaration_follows(input: &Tokens, mut ahead: usize) -> bool {
     while is_name(input, ahead) && upcoming(input, ahead + 1) == "," {
         ahead += 2;
     }
-    upcoming(input, ahead) == "disj" || is_name(input, ahead) && upcoming(input, ahead + 1) == ":"
+    upcoming(input, ahead) == "disj" && upcoming(input, ahead + 1) != "["
+        || is_name(input, ahead) && upcoming(input, ahead + 1) == ":"
 }
 
 fn primary(input: &mut Tokens) -> Parsed<Expr> {
@@ -186,6 +189,11 @@ fn primary(input: &mut Tokens) -> Parsed<Expr> {
                 (fixed("let"), separated(1.., binding, fixed(",")), body).parse_next(input)?;
             Ok(Expr { span: start.to(body.span), kind: ExprKind::Let(bindings, body.into()) })
         }
+        "sum" if declaration_follows(input, 1) => (fixed("sum"), decls, body)
+            .map(|(start, decls, body)| Expr { span: start.to(body.span), kind: ExprKind::Sum(decls, body.into()) })
+            .parse_next(input),
+        "sum" => fixed("sum").map(|span| Expr::name("sum", span)).parse_next(input),
+        "disj" => disjoint(input),
         "@" => (fixed("@"), must("expected a field", name))
             .map(|(start, field)| Expr { span: start.to(field.span), kind: ExprKind::WholeField(field.text) })
             .parse_next(input),
@@ -208,6 +216,13 @@ fn primary(input: &mut Tokens) -> Parsed<Expr> {
     }
 }
 
+fn disjoint(input: &mut Tokens) -> Parsed<Expr> {
+    let parts = separated(0.., expression, fixed(","));
+    (fixed("disj"), must("expected `[`", fixed("[")), parts, must("expected `,` or `]`", fixed("]")))
+        .map(|(start, _, parts, end)| Expr { kind: ExprKind::Disjoint(parts), span: start.to(end) })
+        .parse_next(input)
+}
+
 /// `{ formulas }`
 pub fn block(input: &mut Tokens) -> Parsed<Expr> {
     (fixed("{"), repeat(0.., expression), must("expected a formula or `}`", fixed("}")))
@@ -225,6 +240,9 @@ fn decls(input: &mut Tokens) -> Parsed<Vec<Decl>> {
 }
 
 pub fn decl(input: &mut Tokens) -> Parsed<Decl> {
+    if upcoming(input, 0) == "private" && declaration_follows(input, 1) {
+        next(input)?;
+    }
     if !declaration_follows(input, 0) {
         return fail(input);
     }
@@ -233,6 +251,12 @@ pub fn decl(input: &mut Tokens) -> Parsed<Decl> {
         .parse_next(input)?;
     // A multiplicity here belongs to the declaration: `a: one Block, b: …` is no quantifier.
     let bound = match quantity(upcoming(input, 0)) {
+        None if upcoming(input, 0) == "disj" => {
+            return refuse(
+                input,
+                "expected a bound; in place of `disj` here, write `all disj a, b: Sig | no a.f & b.f`",
+            );
+        }
         Some(quantity) => {
             let (start, inner) = (next, |input: &mut Tokens| operand(Level::Multiplicity, input)).parse_next(input)?;
             Expr { span: start.span.to(inner.span), kind: ExprKind::Multiplicity(quantity, inner.into()) }

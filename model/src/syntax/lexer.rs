@@ -9,30 +9,16 @@ use winnow::token::{any, one_of, take_until, take_while};
 use super::ast::Span;
 use crate::{Source, SourceError};
 
-/// Alloy's words and signs that the subset leaves out.
-pub const OUTSIDE_SUBSET: [&str; 21] = [
-    "univ",
-    "sum",
-    "enum",
-    "String",
-    "var",
-    "always",
-    "eventually",
-    "after",
-    "before",
-    "once",
-    "until",
-    "historically",
-    "releases",
-    "since",
-    "triggered",
-    "steps",
-    "++",
-    "<<",
-    ">>",
-    "'",
-    ";",
-];
+/// For one of Alloy's words and signs that the subset leaves out, the nearest thing that works.
+pub fn in_place_of(text: &str) -> Option<&'static str> {
+    Some(match text {
+        "String" => "declare an `enum`",
+        "var" | "always" | "eventually" | "after" | "before" | "once" | "until" | "historically" | "releases"
+        | "since" | "triggered" | "steps" | ";" | "'" => "model time as a signature, with `util/ordering`",
+        "<<" | ">>" => "use `mul` or `div`",
+        _ => return None,
+    })
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
@@ -97,16 +83,16 @@ fn block_comment(input: &mut &str) -> Result<TokenKind, EmptyError> {
 
 /// A keyword, or a name with any `module/` in front.
 fn word(input: &mut &str) -> Result<TokenKind, EmptyError> {
-    let part = || take_while(1.., |c: char| c.is_alphanumeric() || c == '_' || c == '"');
+    let part = || take_while(1.., |c: char| c.is_alphanumeric() || "_'\"".contains(c));
     let mut text = part().parse_next(input)?;
     while opt(('/', part())).parse_next(input)?.is_some() {
         text = "";
     }
     #[rustfmt::skip]
     let reserved = matches!(text,
-        "abstract" | "all" | "and" | "as" | "assert" | "but" | "check" | "disj" | "else" | "exactly" | "expect"
+        "abstract" | "all" | "and" | "as" | "assert" | "but" | "check" | "disj" | "else" | "enum" | "exactly" | "expect"
         | "extends" | "fact" | "for" | "fun" | "iff" | "implies" | "in" | "let" | "lone" | "module" | "no" | "not"
-        | "one" | "open" | "or" | "pred" | "private" | "run" | "seq" | "set" | "sig" | "some"
-    ) || OUTSIDE_SUBSET.contains(&text);
+        | "one" | "open" | "or" | "pred" | "private" | "run" | "seq" | "set" | "sig" | "some" | "sum"
+    ) || in_place_of(text).is_some();
     Ok(if reserved { TokenKind::Fixed } else { TokenKind::Name })
 }

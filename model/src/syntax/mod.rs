@@ -13,7 +13,7 @@ use crate::{Source, SourceError};
 use tokens::{Parsed, Tokens};
 
 pub fn parse_module(source: &Source) -> Result<Vec<ast::Paragraph>, SourceError> {
-    let expected = "expected `module`, `open`, `sig`, `fact`, `pred`, `fun`, `let`, `assert`, `run` or `check`";
+    let expected = "expected `module`, `open`, `sig`, `enum`, `fact`, `pred`, `fun`, `let`, `assert`, `run` or `check`";
     parse(source, expected, |input| repeat(0.., paragraph::paragraph).parse_next(input))
 }
 
@@ -22,6 +22,16 @@ pub fn parse_formulas(source: &Source) -> Result<Vec<ast::Expr>, SourceError> {
     parse(source, "expected an operator", |input| {
         cut_err(repeat(1.., expression::expression)).context("expected a formula").parse_next(input)
     })
+}
+
+/// What follows `for` in a command.
+pub fn parse_bounds(source: &Source) -> Result<Vec<ast::Bound>, SourceError> {
+    parse(source, "expected `,` or `but`", paragraph::bounds)
+}
+
+/// Whether a text has one of these words outside its comments.
+pub fn mentions(text: &str, words: &[&str]) -> bool {
+    lexer::tokens(&Source::new("", text)).is_ok_and(|tokens| tokens.iter().any(|token| words.contains(&token.text)))
 }
 
 /// Whether two texts differ at most in their comments and white space.
@@ -43,11 +53,15 @@ fn parse<T>(source: &Source, otherwise: &'static str, parser: fn(&mut Tokens) ->
         let error = error.into_inner().unwrap_or_default();
         let message = error.context().next().unwrap_or(&otherwise);
         match input.input.first() {
-            Some(token) if lexer::OUTSIDE_SUBSET.contains(&token.text) => source.error(
+            Some(token) => source.error(
                 token.span.range(),
-                format!("`{}` is Alloy, but not in the subset that spirv-bmc reads", token.text),
+                match lexer::in_place_of(token.text) {
+                    Some(advice) => {
+                        format!("`{}` is Alloy, but not in the subset that spirv-bmc reads; {advice}", token.text)
+                    }
+                    None => format!("{message}, found `{}`", token.text),
+                },
             ),
-            Some(token) => source.error(token.span.range(), format!("{message}, found `{}`", token.text)),
             None => source
                 .error(tokens.last().map_or(0..0, |last| last.span.range()), format!("{message}, but the text ends")),
         }

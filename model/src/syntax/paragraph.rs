@@ -1,14 +1,15 @@
 //! The top-level declarations of a rule file.
 
-use winnow::combinator::{alt, fail, opt, preceded, separated, terminated};
+use winnow::combinator::{alt, delimited, fail, opt, preceded, separated, terminated};
+use winnow::error::ContextError;
 use winnow::prelude::*;
 
 use super::ast::{
-    Bound, CommandParagraph, Decl, Definition, DefinitionKind, Expr, ExprKind, Fact, Infix, Name, Paragraph, Parent,
-    Quantity, Sig,
+    Bound, CommandParagraph, Decl, Definition, DefinitionKind, Expr, ExprKind, Fact, Infix, ModuleParameter, Name,
+    Paragraph, Parent, Quantity, Sig,
 };
 use super::expression::{block, decl, quantity, required};
-use super::tokens::{Parsed, Tokens, eat, fixed, is_name, must, name, next, number, refuse, upcoming};
+use super::tokens::{Parsed, Tokens, eat, fixed, is_name, must, name, next, number, upcoming};
 use crate::logic::Binary;
 
 pub fn paragraph(input: &mut Tokens) -> Parsed<Paragraph> {
@@ -26,10 +27,24 @@ pub fn paragraph(input: &mut Tokens) -> Parsed<Paragraph> {
         }))
     };
     match upcoming(input, 0) {
-        "module" => (next, module_name).value(Paragraph::Module { doc: first.doc }).parse_next(input),
-        "open" => preceded(next, (module_name, opt(preceded(fixed("as"), required_name))))
-            .map(|(path, alias)| Paragraph::Open { path, alias })
-            .parse_next(input),
+        "module" => {
+            let parameter = (opt(fixed("exactly")), required_name);
+            let parameter = parameter.map(|(exactly, name)| ModuleParameter { name, exactly: exactly.is_some() });
+            let (path, parameters) = preceded(next, (required_name, in_brackets(parameter))).parse_next(input)?;
+            Ok(Paragraph::Module { path, parameters, doc: first.doc })
+        }
+        "open" => {
+            preceded(next, (required_name, in_brackets(required_name), opt(preceded(fixed("as"), required_name))))
+                .map(|(path, arguments, alias)| Paragraph::Open { path, arguments, alias })
+                .parse_next(input)
+        }
+        "enum" => {
+            let members = separated(1.., required_name, fixed(","));
+            let members = delimited(must("expected `{`", fixed("{")), members, must("expected `,` or `}`", fixed("}")));
+            preceded(next, (required_name, members))
+                .map(|(name, members)| Paragraph::Enum { name, members })
+                .parse_next(input)
+        }
         "sig" | "abstract" | "one" | "lone" | "some" => sig.map(Paragraph::Sig).parse_next(input),
         "fact" => preceded(next, (opt(name), required_block))
             .map(|(name, body)| Paragraph::Fact(Fact { name, doc: first.doc, span: first.span.to(body.span), body }))
@@ -50,9 +65,12 @@ fn required_block(input: &mut Tokens) -> Parsed<Expr> {
     must("expected `{`", block)(input)
 }
 
-fn module_name(input: &mut Tokens) -> Parsed<Name> {
-    let name = required_name(input)?;
-    if upcoming(input, 0) == "[" { refuse(input, "expected a module without parameters") } else { Ok(name) }
+/// `[a, b]`, or nothing.
+fn in_brackets<'a, T>(
+    item: impl ModalParser<Tokens<'a>, T, ContextError<&'static str>>,
+) -> impl ModalParser<Tokens<'a>, Vec<T>, ContextError<&'static str>> {
+    let list = delimited(fixed("["), separated(1.., item, fixed(",")), must("expected `,` or `]`", fixed("]")));
+    opt(list).map(Option::unwrap_or_default)
 }
 
 fn decl_list(input: &mut Tokens) -> Parsed<Vec<Decl>> {
@@ -73,14 +91,18 @@ fn sig(input: &mut Tokens) -> Parsed<Sig> {
     let (_, fields, _, appended_fact) =
         (must("expected `{`", fixed("{")), decl_list, must("expected a field or `}`", fixed("}")), opt(block))
             .parse_next(input)?;
-    Ok(Sig { names, is_abstract, quantity, parent: parent.unwrap_or(Parent::None), fields, appended_fact })
+    Ok(Sig { is_abstract, quantity, parent: parent.unwrap_or(Parent::None), fields, appended_fact, ..Sig::bare(names) })
 }
 
 type Parameters = Vec<(Name, Option<Expr>)>;
 
 fn definition(input: &mut Tokens, kind: DefinitionKind) -> Parsed<(Name, Parameters, Expr)> {
-    let defined = preceded(next, required_name).parse_next(input)?;
+    let mut defined = preceded(next, required_name).parse_next(input)?;
     let mut parameters = Vec::new();
+    if eat(input, ".") {
+        let Name { text, span } = std::mem::replace(&mut defined, required_name(input)?);
+        parameters.push((Name { text: "this".into(), span }, Some(Expr::name(&text, span))));
+    }
     if let Some(closer) = opt(alt((fixed("[").value("]"), fixed("(").value(")")))).parse_next(input)? {
         if kind == DefinitionKind::Let {
             parameters = separated(0.., name.map(|name| (name, None)), fixed(",")).parse_next(input)?;
@@ -124,8 +146,7 @@ fn command(input: &mut Tokens) -> Parsed<CommandParagraph> {
         label = opt(name).parse_next(input)?.or(label);
         required_block(input)?
     };
-    let bounds =
-        opt(preceded(fixed("for"), separated(1.., bound, alt((fixed(","), fixed("but")))))).parse_next(input)?;
+    let bounds = opt(preceded(fixed("for"), bounds)).parse_next(input)?;
     let expect = opt(preceded(fixed("expect"), must("expected 0 or 1", number))).parse_next(input)?;
     Ok(CommandParagraph {
         is_check: keyword.text == "check",
@@ -134,6 +155,10 @@ fn command(input: &mut Tokens) -> Parsed<CommandParagraph> {
         bounds: bounds.unwrap_or_default(),
         expect: expect.map(|(count, _)| count > 0),
     })
+}
+
+pub fn bounds(input: &mut Tokens) -> Parsed<Vec<Bound>> {
+    separated(1.., bound, alt((fixed(","), fixed("but")))).parse_next(input)
 }
 
 fn bound(input: &mut Tokens) -> Parsed<Bound> {

@@ -1,29 +1,28 @@
-//! Assembles text as spirv-as does, as far as control flow can depend on it.
+//! Assembles text as spirv-as does, as far as a verdict can depend on it.
 
 use std::ops::Range;
 
 use itertools::Itertools;
-use rspirv::spirv::{Capability, ExecutionMode, Op};
+use rspirv::spirv::{Capability, Decoration, ExecutionMode, FPRoundingMode, Op, StorageClass};
 use rustc_hash::FxHashMap;
 use spirv_bmc_model::Version;
 
 use super::grammar::{self, Opcode};
-use super::lift::{Module, lift};
 use super::listing::{Id, Instruction, Listing, Place, ReadError, Spelling, fail, split_words};
 use super::tokens::{Words, encoded_string, integer};
 use super::widths::IntegerWidths;
 
-/// The word for a capability or an execution mode whose name the grammar lacks.
+/// The word for an enumerant whose name the grammar lacks.
 const UNKNOWN_ENUMERANT: u32 = u32::MAX;
 
 /// Reads `text[within]` as one module. Places are bytes of the whole text.
-pub fn read_assembly(text: &str, within: Place) -> Result<Module, ReadError> {
+pub fn read_assembly(text: &str, within: Place) -> Result<Listing<'_>, ReadError> {
     let words = Words::of(text, within.clone())?;
     read_module(&words, 0..words.places.len(), within.start)
 }
 
 /// Reads a text in which several modules may follow one another, as in a log.
-pub fn read_assemblies(text: &str) -> Vec<Result<Module, ReadError>> {
+pub fn read_assemblies(text: &str) -> Vec<Result<Listing<'_>, ReadError>> {
     let words = match Words::of(text, 0..text.len()) {
         Ok(words) => words,
         Err(error) => return vec![Err(error)],
@@ -43,7 +42,7 @@ pub fn read_assemblies(text: &str) -> Vec<Result<Module, ReadError>> {
 }
 
 /// The module that these words spell. The comments above it start at the byte `comments_start`.
-fn read_module(words: &Words, own: Range<usize>, comments_start: usize) -> Result<Module, ReadError> {
+fn read_module<'a>(words: &Words<'a>, own: Range<usize>, comments_start: usize) -> Result<Listing<'a>, ReadError> {
     let Some(first) = words.places[own.clone()].first() else {
         return fail(&(comments_start..comments_start), "there is no instruction here");
     };
@@ -59,7 +58,7 @@ fn read_module(words: &Words, own: Range<usize>, comments_start: usize) -> Resul
     while next < own.end {
         next = assembler.statement(next, own.end)?;
     }
-    lift(&Listing {
+    Ok(Listing {
         version: stated_version(&words.text[comments_start..first.start]),
         words: assembler.encoded,
         instructions: assembler.instructions,
@@ -76,8 +75,8 @@ fn stated_version(comments: &str) -> Option<Version> {
     comments.lines().find_map(version).map(|minor| Version { minor })
 }
 
-struct Assembler<'a> {
-    source: &'a Words<'a>,
+struct Assembler<'w, 'a> {
+    source: &'w Words<'a>,
     ids: FxHashMap<&'a str, Id>,
     names: Vec<&'a str>,
     widths: IntegerWidths,
@@ -85,7 +84,7 @@ struct Assembler<'a> {
     instructions: Vec<Instruction>,
 }
 
-impl<'a> Assembler<'a> {
+impl<'a> Assembler<'_, 'a> {
     fn place(&self, words: Range<usize>) -> Place {
         self.source.places[words.start].start..self.source.places[words.end - 1].end
     }
@@ -209,6 +208,13 @@ impl<'a> Assembler<'a> {
             (Op::ExecutionMode, 1) => {
                 self.encoded.push(word.parse::<ExecutionMode>().map_or(UNKNOWN_ENUMERANT, |known| known as u32));
             }
+            (Op::TypePointer, 0) => {
+                self.encoded.push(word.parse::<StorageClass>().map_or(UNKNOWN_ENUMERANT, |known| known as u32))
+            }
+            (Op::Decorate, 1) => {
+                self.encoded.push(word.parse::<Decoration>().map_or(UNKNOWN_ENUMERANT, |known| known as u32))
+            }
+            (Op::Decorate, 2) if let Ok(mode) = word.parse::<FPRoundingMode>() => self.encoded.push(mode as u32),
             (Op::Switch, 2..) if position.is_multiple_of(2) => {
                 let Some(literal) = integer(word) else { return self.fail_at(index, "expected an integer") };
                 let word_count = self.widths.of(Id(self.encoded[from])).div_ceil(32);

@@ -62,6 +62,10 @@ pub fn operands_of_each(words: &[u32], op: Op) -> impl Iterator<Item = &[u32]> {
 }
 
 pub fn read_binary(bytes: &[u8]) -> Result<Module, ReadError> {
+    lift(&binary_listing(bytes)?)
+}
+
+pub fn binary_listing(bytes: &[u8]) -> Result<Listing<'static>, ReadError> {
     let words = words_of(bytes)?;
     let [0, 1, minor, 0] = words[1].to_be_bytes() else {
         return fail(&(4..8), format!("{:#010x} is not a version of SPIR-V 1", words[1]));
@@ -75,5 +79,5 @@ pub fn read_binary(bytes: &[u8]) -> Result<Module, ReadError> {
     }
     let names = having(Op::Name).map(|name| &name.operands).filter(|operands| !operands.is_empty());
     let names = names.map(|operands| (Id(words[operands.start]), operands.start + 1..operands.end)).collect();
-    lift(&Listing { version: Some(Version { minor }), words, instructions, spelling: Spelling::Binary(names) })
+    Ok(Listing { version: Some(Version { minor }), words, instructions, spelling: Spelling::Binary(names) })
 }

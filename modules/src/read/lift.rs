@@ -12,13 +12,15 @@ use super::listing::{Id, Instruction, Listing, ReadError, fail, string};
 use super::widths::IntegerWidths;
 
 /// How many unknown instructions a function's verdict quotes.
-const MAX_QUOTED: usize = 4;
-const DEBUG_SETS: [&str; 3] = ["DebugInfo", "OpenCL.DebugInfo.", "NonSemantic.Shader.DebugInfo."];
+pub const MAX_QUOTED: usize = 4;
+pub const DEBUG_SETS: [&str; 3] = ["DebugInfo", "OpenCL.DebugInfo.", "NonSemantic.Shader.DebugInfo."];
 
 #[derive(Clone, Debug)]
 pub struct Module {
     /// `None` for assembly that does not say.
     pub version: Option<Version>,
+    /// Shader or kernel.
+    pub mode: Mode,
     /// The bytes of its instructions.
     pub place: Range<usize>,
     /// Those that have a body. One that cannot be read does not hide the others.
@@ -89,7 +91,7 @@ pub fn lift(listing: &Listing) -> Result<Module, ReadError> {
     let functions = declared.functions.iter().map(read).filter_map(Result::transpose).collect();
     let ends = listing.instructions.first().zip(listing.instructions.last());
     let place = ends.map_or(0..0, |(first, last)| first.place.start..last.place.end);
-    Ok(Module { version: listing.version, place, functions })
+    Ok(Module { version: listing.version, mode: if is_shader { Mode::Shader } else { Mode::Kernel }, place, functions })
 }
 
 impl<'a> Declarations<'a> {

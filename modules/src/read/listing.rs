@@ -47,7 +47,7 @@ pub enum Spelling<'a> {
 pub struct Listing<'a> {
     /// `None` for text that does not say.
     pub version: Option<Version>,
-    /// From text, an operand that cannot bear on control flow may be a mere 0.
+    /// From text, an operand that cannot bear on a verdict may be a mere 0.
     pub words: Vec<u32>,
     pub instructions: Vec<Instruction>,
     pub spelling: Spelling<'a>,

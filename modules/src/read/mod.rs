@@ -7,6 +7,7 @@ mod amber;
 mod assembly;
 mod binary;
 mod body;
+mod data;
 mod grammar;
 mod lift;
 mod listing;
@@ -19,6 +20,7 @@ mod widths;
 
 pub use binary::{is_binary, operands_of_each, read_binary, requirements, words_of};
 pub use body::{BlockSite, Body};
+pub(crate) use grammar::Opcode;
 pub use lift::{Function, Module};
 pub use listing::ReadError;
 pub use piece::{Contents, InputError, Piece, is_input_name};

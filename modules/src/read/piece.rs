@@ -4,21 +4,24 @@ use std::io;
 use std::ops::Range;
 use std::path::{Component, Path};
 
-use spirv_bmc_model::{CfgLine, Env, FormFault, Source, SourceError, Target, cfg_lines};
+use spirv_bmc_model::{Cfg, CfgLine, Env, FormFault, Source, SourceError, Target, Vocabulary, cfg_lines};
 
 use super::amber::{is_amber, read_amber};
 use super::assembly::{read_assemblies, read_assembly};
-use super::binary::{is_binary, read_binary};
+use super::binary::{binary_listing, is_binary};
 use super::body::BlockSite;
-use super::lift::Module;
-use super::listing::{Place, ReadError};
+use super::data::{LiftedData, lift_data};
+use super::lift::lift;
+use super::listing::{Listing, Place, ReadError};
 use super::script::{Script, Shader, ShaderCode, ShaderEncoding};
 use super::subject::{ModuleCode, Overrides, Subject};
 use super::vkscript::{read_vkscript, starts_vkscript};
+use crate::data::DataModule;
 
 /// About how many bytes of a `.cfg` file make one piece.
 const PIECE_BYTES: usize = 16 << 10;
-const NOTATION_KEYWORDS: [&str; 9] = ["sel", "loop", "br", "cond", "switch", "ret", "kill", "terminate", "unreachable"];
+const NOTATION_KEYWORDS: [&str; 10] =
+    ["with", "sel", "loop", "br", "cond", "switch", "ret", "kill", "terminate", "unreachable"];
 const NO_KNOWN_FORM: &str = "this is in none of the forms that can be read: a SPIR-V binary, SPIR-V assembly, \
     an Amber script (`#!amber`), a VkScript, or CFGs in the one-line notation";
 
@@ -151,7 +154,7 @@ impl Piece {
             Piece::Amber(source) => reader.script(read_amber(&source.text), source),
             Piece::VkScript(source) => reader.script(read_vkscript(&source.text), source),
             Piece::Lines(source, bytes) => {
-                let subjects = cfg_lines(source, bytes.clone()).map(|line| Ok(line_subject(line?, source, overrides)));
+                let subjects = cfg_lines(source, bytes.clone()).map(|line| line_subject(line?, source, overrides));
                 reader.contents.subjects.extend(subjects);
             }
             Piece::Unreadable(error) => reader.contents.subjects.push(Err(error.clone())),
@@ -160,15 +163,24 @@ impl Piece {
     }
 }
 
-fn line_subject(CfgLine { cfg, spans }: CfgLine, source: &Source, overrides: Overrides) -> Subject {
+fn line_subject(CfgLine { cfg, spans }: CfgLine, source: &Source, overrides: Overrides) -> Result<Subject, InputError> {
+    let objection = match (cfg.lone_annex(), overrides.vocabulary) {
+        (Some(annex), Vocabulary::Data) => DataModule::of(annex).err(),
+        (None, Vocabulary::Data) => Some("this is a CFG, and the rules are about data".into()),
+        (Some(_), _) => Some("this has no blocks; an instance of data is read with `--rules spirv-data`".into()),
+        (None, _) => None,
+    };
+    if let Some(message) = objection {
+        return Err(source.error(spans[0].clone(), message).into());
+    }
     let site = |span: Place| BlockSite { name: String::new(), label: span.clone(), ending: span };
-    Subject {
+    Ok(Subject {
         file: source.name.to_string(),
         source: Some(source.clone()),
         sites: spans.into_iter().map(site).collect(),
         faults: FormFault::in_cfg(&cfg),
         ..Subject::bare(cfg, overrides.env())
-    }
+    })
 }
 
 /// What the places of a module point into.
@@ -190,10 +202,10 @@ impl PieceReader<'_> {
             offset: error.place.start,
             message: error.message,
         };
-        self.module(read_binary(bytes), file, Origin::Binary(bytes), &locate);
+        self.module(binary_listing(bytes), file, Origin::Binary(bytes), &locate);
     }
 
-    fn text_module(&mut self, module: Result<Module, ReadError>, source: &Source) {
+    fn text_module(&mut self, module: Result<Listing, ReadError>, source: &Source) {
         self.module(module, &source.name, Origin::Text(source), &|error| {
             source.error(error.place, error.message).into()
         });
@@ -238,7 +250,7 @@ impl PieceReader<'_> {
     fn shader_text(&mut self, shader: &Shader, script: &Source, source: &Source, code: Place) {
         if shader.encoding == ShaderEncoding::Assembly {
             let module = read_assembly(&source.text, code);
-            return self.text_module(module.map(|module| Module { version: Some(shader.version), ..module }), source);
+            return self.text_module(module.map(|module| Listing { version: Some(shader.version), ..module }), source);
         }
         let byte = |word: &str| u8::from_str_radix(word.trim_start_matches("0x").trim_start_matches("0X"), 16).ok();
         let bytes: Option<Vec<u8>> = source.text[code].split_whitespace().map(byte).collect();
@@ -248,7 +260,7 @@ impl PieceReader<'_> {
         let locate = |error: ReadError| {
             script.error(shader.declaration.clone(), format!("at byte {}: {error}", error.place.start)).into()
         };
-        self.module(read_binary(&bytes), &script.name, Origin::Binary(&bytes), &locate);
+        self.module(binary_listing(&bytes), &script.name, Origin::Binary(&bytes), &locate);
     }
 
     fn refuse(&mut self, source: &Source, place: &Place, message: impl Into<String>) {
@@ -258,13 +270,13 @@ impl PieceReader<'_> {
     /// `locate` gives an error its place in the file.
     fn module(
         &mut self,
-        module: Result<Module, ReadError>,
+        listing: Result<Listing, ReadError>,
         file: &str,
         origin: Origin,
         locate: &dyn Fn(ReadError) -> InputError,
     ) {
-        let module = match module {
-            Ok(module) => module,
+        let (module, listing) = match listing.and_then(|listing| Ok((lift(&listing)?, listing))) {
+            Ok(both) => both,
             Err(error) => return self.contents.subjects.push(Err(locate(error))),
         };
         self.contents.modules += 1;
@@ -273,13 +285,31 @@ impl PieceReader<'_> {
             Origin::Binary(bytes) => (None, ModuleCode::Binary(bytes.into())),
             Origin::Text(source) => (Some(source), ModuleCode::Assembly(source.clone(), module.place)),
         };
+        let env = |mode| Env {
+            version,
+            mode: self.overrides.mode.unwrap_or(mode),
+            client: self.overrides.target.and_then(Target::client),
+        };
+        if self.overrides.vocabulary == Vocabulary::Data {
+            let LiftedData { module: data, sites, unjudged } = lift_data(&listing);
+            let bare = Subject::bare(Cfg::of_annex(data.annex()), env(module.mode));
+            let subject = Subject {
+                file: file.into(),
+                source: source.cloned(),
+                sites,
+                unknown: unjudged,
+                module: Some(code),
+                ..bare
+            };
+            return self.contents.subjects.push(Ok(subject));
+        }
         let mut code = Some(code);
         for function in module.functions {
             self.contents.subjects.push(function.map_err(locate).map(|function| Subject {
                 file: file.into(),
                 function: Some(function.name),
                 cfg: function.body.cfg,
-                env: Env { version, mode: self.overrides.mode.unwrap_or(function.mode) },
+                env: env(function.mode),
                 source: source.cloned(),
                 sites: function.body.sites,
                 faults: function.body.faults,

@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use spirv_bmc_model::{BlockId, Cfg, Env, FormFault, FormRule, Judge, Mode, Setting, Source, Target, Verdict, Version};
+use spirv_bmc_model::{
+    Atom, BlockId, Cfg, Env, FormFault, FormRule, Judge, Mode, Setting, Source, Target, Verdict, Version, Vocabulary,
+};
 
 use super::body::BlockSite;
 use crate::write::EmitError;
@@ -13,13 +15,15 @@ use crate::write::EmitError;
 pub struct Overrides {
     pub target: Option<Target>,
     pub mode: Option<Mode>,
+    /// That of the rules, which decides what is read of a module.
+    pub vocabulary: Vocabulary,
 }
 
 impl Overrides {
     /// For a CFG that comes with no module.
     pub fn env(self) -> Env {
         let target = self.target.unwrap_or_default();
-        Env { version: target.version(), mode: self.mode.unwrap_or(target.default_mode()) }
+        Env { version: target.version(), mode: self.mode.unwrap_or(target.default_mode()), client: target.client() }
     }
 
     /// The target that is given, or else the plain one of the environment's version.
@@ -34,11 +38,11 @@ impl Overrides {
 
     /// The setting of a program in this mode. Unless a target is given, it is the oldest Vulkan that has the mode.
     pub fn program_setting(self, mode: Mode) -> Result<Setting, EmitError> {
-        self.module_setting(Env { version: Version { minor: 0 }, mode })
+        self.module_setting(Env { version: Version { minor: 0 }, mode, client: None })
     }
 
     /// The same for a module that has a version of its own.
-    pub fn module_setting(self, Env { version, mode }: Env) -> Result<Setting, EmitError> {
+    pub fn module_setting(self, Env { version, mode, .. }: Env) -> Result<Setting, EmitError> {
         let fits = |target: &Target| target.supports(mode) && target.version() >= version;
         let oldest = Target::all().filter(|target| target.name().starts_with("vulkan")).find(fits);
         let target = self.target.or(oldest).filter(|_| mode != Mode::Kernel).ok_or(EmitError::KernelProgram)?;
@@ -59,7 +63,7 @@ pub enum ModuleCode {
     Assembly(Source, Range<usize>),
 }
 
-/// One function, or one line of a `.cfg` file.
+/// One function, or for data one module, or one line of a `.cfg` file.
 #[derive(Clone, Debug)]
 pub struct Subject {
     pub file: String,
@@ -69,9 +73,10 @@ pub struct Subject {
     pub env: Env,
     /// The text that `sites` point into. A binary has none.
     pub source: Option<Source>,
+    /// One for each block, or for data each instruction.
     pub sites: Vec<BlockSite>,
     pub faults: Vec<FormFault>,
-    /// Unknown instructions that were assumed not to bear on control flow.
+    /// Unknown instructions that were assumed not to bear on control flow. For data, what is not judged.
     pub unknown: Vec<String>,
     /// Only the first function of a module has this.
     pub module: Option<ModuleCode>,
@@ -106,8 +111,21 @@ impl Subject {
         if self.function.is_some() { self.sites[block.index()].name.clone() } else { block.to_string() }
     }
 
+    /// Where an instruction is, in a module that was read for its data.
+    pub fn site_of(&self, atom: &Atom) -> Option<&BlockSite> {
+        let &Atom::Numbered(_, place) = atom else { return None };
+        self.sites.get(place as usize).filter(|_| self.module.is_some())
+    }
+
+    pub fn atom_name(&self, atom: &Atom) -> String {
+        match *atom {
+            Atom::Block(block) => self.block_name(block),
+            _ => self.site_of(atom).map_or_else(|| atom.to_string(), |site| site.name.clone()),
+        }
+    }
+
     /// The line of its first block.
     pub fn line(&self) -> Option<usize> {
-        Some(self.source.as_ref()?.line_of(self.sites[0].label.start))
+        Some(self.source.as_ref()?.line_of(self.sites.first()?.label.start))
     }
 }

@@ -29,6 +29,10 @@ pub enum EmitError {
     BallotsWithoutMode,
     #[error("the paths of this program need buffers of over {limit} words; a plainer variant needs fewer")]
     RunTooLong { limit: usize },
+    #[error("no module can be written of this: {0}")]
+    NoData(String),
+    #[error("Instruction${0} has an opcode, a type or operands that cannot be written; `--format cfg` can show it")]
+    Unwritable(usize),
     #[error("no one behaviour can be expected of {0}")]
     NoBehaviour(String),
 }

@@ -2,6 +2,7 @@
 
 mod amber;
 pub(crate) mod code;
+mod data;
 pub(crate) mod frame;
 mod needs;
 mod skeleton;

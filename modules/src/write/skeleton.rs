@@ -4,15 +4,21 @@ use rspirv::binary::{Assemble, Disassemble};
 use rspirv::dr;
 use spirv_bmc_model::{Block, Cfg, Mode, Setting, Target, Terminator};
 
+use super::data::data_module;
 use super::frame::{
     EmitError, Ending, IN_ORDER, ModuleFrame, Stage, begin_main, bytes_of, end_block, is_discard, label,
 };
+use crate::data::DataModule;
 
-/// A module with one function, which is valid in all but its control flow.
+/// A module with one function, which is valid in all but its control flow, or for an instance of data in all but those rules.
 pub struct Skeleton(dr::Module);
 
 impl Skeleton {
     pub fn new(cfg: &Cfg, target: Target, mode: Mode) -> Result<Skeleton, EmitError> {
+        if let Some(annex) = cfg.lone_annex() {
+            let data = DataModule::of(annex).map_err(EmitError::NoData)?;
+            return data_module(&data, Setting { target, mode }).map(Skeleton);
+        }
         let has_discard = cfg.blocks().iter().any(|block| is_discard(&block.terminator));
         let stage = if has_discard { Stage::Fragment } else { Stage::Compute([1; 3]) };
         let mut frame = ModuleFrame::new(&[cfg], Setting { target, mode }, stage)?;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use spirv_bmc_harness::{Activity, CaseClass, Coverage, Review, Survey, TrialCount, TrialResult, TrialSubject};
+use spirv_bmc_model::Vocabulary;
 use spirv_bmc_search::Shard;
 
 use crate::words::{self, counted, only_if, tool_name};
@@ -14,9 +15,14 @@ pub(super) struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
-fn table_of_cfgs(rows: &[&Coverage]) -> Table {
+fn table_of_cfgs(rows: &[&Coverage], vocabulary: Vocabulary) -> Table {
     let sizes = rows.iter().map(|row| row.group.blocks).sorted().dedup().collect_vec();
-    let title = format!("CFGs tried{}, {}", only_if(sizes != [None], " by blocks"), rows[0].group.setting);
+    let instances = if vocabulary == Vocabulary::Data { "Modules" } else { "CFGs" };
+    let title = format!(
+        "{instances} tried{}, {}",
+        only_if(sizes != [None], format!(" by {}s", vocabulary.unit())),
+        rows[0].group.setting
+    );
     let size_headings = sizes.iter().map(|size| size.map(|blocks| blocks.to_string()).unwrap_or_default());
     let class_row = |class: &[&Coverage]| {
         let cell = |size: &Option<usize>| match class.iter().find(|row| row.group.blocks == *size) {
@@ -60,9 +66,11 @@ fn table_of_trials(rows: &[TrialCount]) -> Table {
 }
 
 /// One table for each setting.
-pub(super) fn tables(survey: &Survey) -> Vec<Table> {
+pub(super) fn tables(Review { survey, query, .. }: &Review) -> Vec<Table> {
     let cfgs = survey.coverage.iter().filter(|row| row.group.class != CaseClass::Programs).collect_vec();
-    let of_cfgs = cfgs.chunk_by(|a, b| a.group.setting == b.group.setting).map(table_of_cfgs);
+    let of_cfgs = cfgs
+        .chunk_by(|a, b| a.group.setting == b.group.setting)
+        .map(|rows| table_of_cfgs(rows, query.scope.vocabulary()));
     of_cfgs
         .chain(survey.trials.chunk_by(|a, b| (a.setting, a.subject) == (b.setting, b.subject)).map(table_of_trials))
         .collect()
@@ -77,7 +85,7 @@ pub(super) fn footnote(survey: &Survey) -> String {
     }
 }
 
-pub fn coverage(survey: &Survey) -> String {
+pub fn coverage(review: &Review) -> String {
     let text = |Table { headings, rows }: Table| {
         let rows = [&headings].into_iter().chain(&rows).collect_vec();
         let width = rows.iter().map(|row| row[0].chars().count()).max().unwrap_or(0);
@@ -86,7 +94,7 @@ pub fn coverage(survey: &Survey) -> String {
         let line = |row: &&Vec<String>| format!("{:<width$}{}", row[0], row[1..].iter().map(cell).join(""));
         rows.iter().map(|row| line(row).trim_end().to_string() + "\n").join("")
     };
-    tables(survey).into_iter().map(text).chain([footnote(survey)]).join("\n")
+    tables(review).into_iter().map(text).chain([footnote(review.survey)]).join("\n")
 }
 
 pub fn summary(Review { survey, query, shard, shown, .. }: &Review) -> String {
@@ -97,7 +105,7 @@ pub fn summary(Review { survey, query, shard, shown, .. }: &Review) -> String {
         _ => format!(
             "{kinds} of disagreement between {} and {tools}, among {} tried",
             query.rule_set,
-            counted(survey.judged(), "CFG")
+            counted(survey.judged(), query.scope.vocabulary().instance())
         ),
     };
     let flaky: usize = survey.flaky.iter().map(|finding| finding.count).sum();

@@ -63,8 +63,10 @@ impl<'a> Dossier<'a> {
     fn markdown(&self) -> String {
         let block =
             |text: &str| text.split(['\n', '\r']).map(|line| format!("    {line}").trim_end().to_string()).join("\n");
-        let Witness { broken, setting, kind, .. } = &self.reviewed.finding.witness;
+        let Witness { cfg, broken, setting, kind, .. } = &self.reviewed.finding.witness;
         let facts = facts(self.reviewed).into_iter().map(|(label, text)| format!("{label}: {text}")).join("\n");
+        let is_data = cfg.lone_annex().is_some();
+        let labels = only_if(!is_data, format!("In this module block n has the label %({FIRST_LABEL_ID} + n). "));
         let (title, expectation) = match (kind, broken.is_empty()) {
             (SpecimenKind::Given { .. }, _) => {
                 ("A valid module is mishandled", "It should be accepted, and keep its behaviour.".into())
@@ -72,6 +74,14 @@ impl<'a> Dossier<'a> {
             (SpecimenKind::Program { .. }, _) => (
                 "A valid shader is mishandled",
                 "It should be accepted, and keep its behaviour. `test.amber` has its input and expected output.".into(),
+            ),
+            (SpecimenKind::Skeleton, is_valid) if is_data => (
+                if is_valid { "A valid module does not pass validation" } else { "An invalid module is not reported" },
+                format!(
+                    "`spirv-val --target-env {}` should {} it.",
+                    setting.target,
+                    if is_valid { "accept" } else { "reject" }
+                ),
             ),
             (SpecimenKind::Skeleton, true) => (
                 "Valid control flow does not pass validation",
@@ -83,7 +93,7 @@ impl<'a> Dossier<'a> {
             ),
         };
         format!(
-            "# {title}\n\n{}\n{}\n\nIn this module block n has the label %({FIRST_LABEL_ID} + n). {expectation}\n\n{}\n\nTo reproduce:\n\n{}\n",
+            "# {title}\n\n{}\n{}\n\n{labels}{expectation}\n\n{}\n\nTo reproduce:\n\n{}\n",
             block(&headline(self.reviewed.finding)),
             block(&facts),
             block(self.reviewed.specimen.assembly.trim_end()),

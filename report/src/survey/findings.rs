@@ -6,18 +6,19 @@ use spirv_bmc_harness::{
 };
 use spirv_bmc_modules::SpecimenKind;
 
-use crate::words::{counted, only_if, tool_name, verb};
+use crate::words::{counted, instance, only_if, tool_name, verb};
 
 /// The binary of a witness, in the folder of its finding.
 pub(super) const MODULE_FILE: &str = "module.spv";
 
 pub(super) fn headline(Finding { cause, count, witness, .. }: &Finding) -> String {
+    let noun = if witness.cfg.lone_annex().is_some() { "module" } else { "CFG" };
     let cases = match (&witness.kind, cause.outcome) {
         (SpecimenKind::Given { .. }, _) => counted(*count, "given module"),
         (SpecimenKind::Program { .. }, _) => counted(*count, "program"),
-        (_, Outcome::Accept) => format!("{} breaking {}", counted(*count, "CFG"), cause.detail),
-        (_, Outcome::Reject) if witness.broken.is_empty() => counted(*count, "valid CFG"),
-        _ => counted(*count, "CFG"),
+        (_, Outcome::Accept) => format!("{} breaking {}", counted(*count, noun), cause.detail),
+        (_, Outcome::Reject) if witness.broken.is_empty() => counted(*count, &format!("valid {noun}")),
+        _ => counted(*count, noun),
     };
     format!("{} {} {cases}", tool_name(&cause.tool), verb(cause.outcome))
 }
@@ -61,7 +62,7 @@ pub(super) fn facts(ReviewedFinding { finding, novelty, specimen }: &ReviewedFin
     let (label, shown) = if let SpecimenKind::Given { file, .. } = kind {
         ("module", file.clone())
     } else {
-        ("smallest", cfg.notation())
+        ("smallest", instance(cfg))
     };
     let origin = finding.cause.origin.clone().unwrap_or_default();
     let others = others.iter().map(|(other, outcome)| format!("{} {} it", tool_name(other), verb(*outcome)));

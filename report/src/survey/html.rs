@@ -55,7 +55,7 @@ pub fn page(review: &Review, dossiers: &[Dossier]) -> String {
                     ul { @for finding in &survey.flaky { li { (flaky(finding)) } } }
                 }
                 h2 { "What was tried" }
-                @for table in tables(survey) {
+                @for table in tables(review) {
                     div .wide { table {
                         tr { @for heading in &table.headings { th { (heading) } } }
                         @for row in &table.rows { tr { @for cell in row { td { (cell) } } } }

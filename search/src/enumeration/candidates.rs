@@ -42,7 +42,7 @@ fn ready(circuit: &Circuit, open: &Range<usize>) -> Specialized {
 impl Candidates {
     /// `rest` is the problem within the cube.
     pub fn new(rest: &Problem, cube: &Cube) -> Candidates {
-        let open = rest.space.inputs_of(cube.blocks..rest.space.size.blocks);
+        let open = rest.space.inputs_of(cube.parts..rest.space.part_count());
         let choices = rest.space.has_free_choices().then(|| {
             let known = (0..open.end as u32).map(|input| Some(Input(input).bit())).collect_vec();
             Choices {

@@ -1,4 +1,4 @@
-//! Cubes: shares of the answers of one size, by their first blocks.
+//! Cubes: shares of the answers of one size, by their first parts.
 
 use std::sync::Arc;
 
@@ -11,9 +11,9 @@ use crate::{Search, Shard};
 /// The answers of one size that start alike.
 #[derive(Default)]
 pub struct Cube {
-    /// How many of the first blocks it fixes.
-    pub blocks: usize,
-    /// The true inputs of those blocks.
+    /// How many of the first parts it fixes.
+    pub parts: usize,
+    /// The true inputs of those parts.
     pub fixed: Vec<Input>,
     pub sharing: Sharing,
 }
@@ -35,7 +35,7 @@ impl Cube {
     pub fn models<'a>(&self, rest: &Arc<Problem<'a>>, search: &Search) -> Models<'a> {
         let mut models = Models::new(rest, Workload::Exhausting, search);
         // The solver would otherwise decide these afresh for each model.
-        for input in rest.space.inputs_of(0..self.blocks) {
+        for input in rest.space.inputs_of(0..self.parts) {
             models.add_clause(&[-literal(Input(input as u32))]);
         }
         models

@@ -32,11 +32,12 @@ pub struct Halves<'a> {
 
 impl<'a> Halves<'a> {
     pub fn new(problem: &Problem<'a>, cube: &'a Cube) -> Self {
-        let space = problem.space;
-        let mut rest = problem.after(cube.blocks, &cube.fixed);
-        let middle = cube.blocks.midpoint(space.size.blocks);
+        let space = &problem.space;
+        let mut rest = problem.after(cube.parts, &cube.fixed);
+        // The last atom of an annex also has the tuples of the fixed ones, so its half gets fewer atoms.
+        let middle = cube.parts.midpoint(space.part_count() + usize::from(space.lone_annex().is_some()));
         let outline = space.outline(&mut rest.circuit);
-        let inputs = [cube.blocks..middle, middle..space.size.blocks].map(|blocks| space.inputs_of(blocks));
+        let inputs = [cube.parts..middle, middle..space.part_count()].map(|blocks| space.inputs_of(blocks));
         Halves { cube, rest: Arc::new(rest), outline, inputs }
     }
 
@@ -78,8 +79,8 @@ impl<'a> Halves<'a> {
     /// The literals that decide the class of a back half: the outline of its first block, and the kind of its second.
     /// That block rules out most fronts, so a shard lists few of them. Classes by the whole half cost three times as much.
     fn classifying(&self, back: &Half) -> Vec<Literal> {
-        let space = self.rest.space;
-        let second = space.block_of(back.parts[0].0) + 1;
+        let space = &self.rest.space;
+        let second = space.part_of(back.parts[0].0) + 1;
         let deciding = back.parts.iter().take_while(|(input, _)| input.index() < space.kind_inputs(second).end);
         deciding.map(|&(_, literal)| literal).collect()
     }
@@ -106,10 +107,11 @@ impl Half {
 
     fn add(&mut self, outline: Outline, models: &mut Models) {
         if self.known.insert(outline.clone()) {
-            // An input that is false follows from those that are true, unless it stands for several.
+            // An input that is false follows from those that are true, unless it stands for several or is of an annex.
+            let is_annex = models.spells_lone_annex();
             let differs = self.parts.iter().filter_map(|&(input, literal)| match outline.contains(&input) {
                 true => Some(-literal),
-                false => (literal != sat::literal(input)).then_some(literal),
+                false => (literal != sat::literal(input) || is_annex).then_some(literal),
             });
             models.add_clause(&differs.chain([-self.is_new]).collect_vec());
         }

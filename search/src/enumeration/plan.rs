@@ -18,13 +18,13 @@ use crate::{Search, Shard, Stopped};
 
 /// Whether the solver is asked for every single answer.
 pub fn is_plain(problem: &Problem, search: &Search) -> bool {
-    search.plain || problem.space.free_choices(MAX_TRIED_CHOICES).is_none() || problem.space.size.blocks < 2
+    search.plain || problem.space.free_choices(MAX_TRIED_CHOICES).is_none() || problem.space.part_count() < 2
 }
 
 fn sharing(problem: &Problem, search: &Search, fixed_blocks: usize) -> Sharing {
     if fixed_blocks >= DEALT_CUBE_BLOCKS {
         Sharing::Dealt
-    } else if problem.space.size.blocks >= SHARE_HALVES_FROM_BLOCKS && !is_plain(problem, search) {
+    } else if problem.space.part_count() >= SHARE_HALVES_FROM_BLOCKS && !is_plain(problem, search) {
         Sharing::ByBackHalf { part: Shard::WHOLE }
     } else {
         Sharing::ByAnswer
@@ -41,7 +41,7 @@ pub enum Cut {
 
 impl Cut {
     pub fn of(problem: &Problem, search: &Search) -> Cut {
-        let blocks = match problem.space.size.blocks {
+        let blocks = match problem.space.part_count() {
             blocks if is_plain(problem, search) => blocks.saturating_sub(OPEN_BLOCKS_PLAIN),
             ..=UNCUT_BLOCKS => 0,
             blocks => blocks - OPEN_BLOCKS,
@@ -68,7 +68,7 @@ impl Cut {
         while models.solve(&[])? {
             let fixed = models.true_inputs(problem.space.inputs_of(0..blocks));
             models.exclude(&fixed);
-            let cube = Cube { blocks, fixed, sharing: sharing(problem, search, blocks) };
+            let cube = Cube { parts: blocks, fixed, sharing: sharing(problem, search, blocks) };
             if cube.sharing != Sharing::Dealt || search.shard.holds(|| digest_of(Digest::default(), &cube.fixed)) {
                 submit(cube)?;
             }
@@ -84,8 +84,8 @@ pub fn complete(cube: &Cube, problem: &Problem, search: &Search, sink: &mut dyn 
         let mut sieve = halves.sieve();
         return halves.list(search, &mut |pairs| sieve.sift(&pairs, sink));
     }
-    let open = problem.space.inputs_of(cube.blocks..problem.space.size.blocks);
-    let mut models = cube.models(&Arc::new(problem.after(cube.blocks, &cube.fixed)), search);
+    let open = problem.space.inputs_of(cube.parts..problem.space.part_count());
+    let mut models = cube.models(&Arc::new(problem.after(cube.parts, &cube.fixed)), search);
     while models.solve(&[])? {
         let blocks = models.true_inputs(open.clone());
         let free_choices = models.true_inputs(open.end..problem.space.input_count());

@@ -40,7 +40,7 @@ pub struct Sieve<'a> {
 impl<'a> Sieve<'a> {
     /// `rest` is the problem within the cube, and `outline` what each input means in an outline.
     pub fn new(rest: &'a Problem<'a>, outline: &[Option<Bit>], cube: &'a Cube, halves: [Range<usize>; 2]) -> Sieve<'a> {
-        let open = rest.space.inputs_of(cube.blocks..rest.space.size.blocks);
+        let open = rest.space.inputs_of(cube.parts..rest.space.part_count());
         let coarse = GateProgram::new(&rest.circuit.coarsened(outline));
         let mut unspecialized = Specialized::default();
         coarse.specialize(&[], &open, &mut unspecialized);
@@ -50,7 +50,7 @@ impl<'a> Sieve<'a> {
             halves,
             coarse,
             unspecialized,
-            local: (0..rest.space.size.blocks).map(|_| OnceCell::new()).collect(),
+            local: (0..rest.space.part_count()).map(|_| OnceCell::new()).collect(),
             spellings: FxHashMap::default(),
             candidates: Candidates::new(rest, cube),
         }
@@ -77,7 +77,7 @@ impl<'a> Sieve<'a> {
             for other in passing.into_iter().map(|lane| &many[lane]) {
                 blocks.clear();
                 for half in if single[0] < other[0] { [single, other] } else { [other, single] } {
-                    blocks.extend(self.rest.space.by_block(half).map(|block| self.remembered_spellings(block)));
+                    blocks.extend(self.rest.space.by_part(half).map(|block| self.remembered_spellings(block)));
                 }
                 self.candidates.add_each(&mut spelled, &blocks, sink)?;
             }
@@ -96,7 +96,7 @@ impl<'a> Sieve<'a> {
 
     /// The spellings of one block's outline, less those that fail whatever the other blocks are.
     fn spellings(&self, outline: &[Input]) -> Vec<Vec<Input>> {
-        let block = self.rest.space.block_of(outline[0]);
+        let block = self.rest.space.part_of(outline[0]);
         let all = self.rest.space.spellings(outline);
         if all.len() == 1 {
             return all;

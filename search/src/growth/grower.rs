@@ -70,7 +70,7 @@ fn hints_for(book: &Rulebook, question: &Question, search: &Search, unreachable:
     let mut hints = Vec::new();
     let random = &mut Rng::with_seed(0);
     for blocks in unreachable + 1..=HINT_BLOCKS {
-        let size = Size { blocks, unreachable, switch_targets: search.scope.switch_targets };
+        let size = Size { blocks, instructions: 0, unreachable, switch_targets: search.scope.switch_targets };
         let problem = Problem::new(book, question, Extras::None, size, search)?;
         let mut models = Models::new(&problem, Workload::Enumerating, search);
         for _ in 0..HINTS_PER_SIZE {

@@ -89,8 +89,12 @@ impl Stock {
                 .then(|| (kind, shape, digest_of(Digest(0), found.inputs), cfg))
         };
         for blocks in 2..=PIECE_BLOCKS {
-            let size =
-                Size { blocks, unreachable: 0, switch_targets: search.scope.switch_targets.min(PIECE_SWITCH_TARGETS) };
+            let size = Size {
+                blocks,
+                instructions: 0,
+                unreachable: 0,
+                switch_targets: search.scope.switch_targets.min(PIECE_SWITCH_TARGETS),
+            };
             let mut room = PIECES_LISTED;
             let _ = search.enumerate_size(book, question, size, classify, |batch| {
                 let count = batch.len().min(room);

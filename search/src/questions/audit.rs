@@ -129,7 +129,7 @@ impl Search {
             RepeatedQuestion { search: self, book, question: &broken, rules: &others, solvers: Vec::new() };
         let mut needed = match repeated.ask(&(0..others.len()).collect_vec())? {
             Reply::Answer(found) => {
-                let smallest = self.at(found.block_count()).smallest(book, &broken_despite(&others))?;
+                let smallest = self.at(found.size().0).smallest(book, &broken_despite(&others))?;
                 return Ok(Standing::Independent(smallest.unwrap_or(found)));
             }
             Reply::ExcludedBy(blamed) => blamed,

@@ -65,7 +65,9 @@ impl Search {
         if plan.most_rules < holds.len() {
             models.allow_at_most(plan.most_rules, holds.iter().map(|rule| -rule));
         }
-        let seed = Digest(plan.seed).and_words([size.blocks as u32, size.unreachable as u32]).and_number(part);
+        let seed = Digest(plan.seed)
+            .and_words([(size.blocks + size.instructions) as u32, size.unreachable as u32])
+            .and_number(part);
         let random = &mut Rng::with_seed(seed.0);
         let mut combinations = Vec::new();
         while models.solve(&[])? {
@@ -98,8 +100,8 @@ fn draw(
             return Ok(cfgs);
         }
         // In another layout the same graph may belong to another combination, so it is excluded only from this one.
-        let graph = problem.space.graph(&inputs).iter().map(|&input| crate::sat::literal(input));
-        models.add_clause(&graph.chain(truths.iter().copied()).map(|literal| -literal).collect_vec());
+        let other_graph = models.difference_from(problem.space.graph(&inputs));
+        models.add_clause(&other_graph.into_iter().chain(truths.iter().map(|truth| -truth)).collect_vec());
         models.lean_at_random(random);
         if !models.solve(truths)? {
             return Ok(cfgs);

@@ -32,6 +32,7 @@ impl Search {
             let conflicts = (size.blocks > goals.exhaustive_up_to).then_some(COVER_CONFLICTS);
             // The solver is quicker without long switches, which smaller sizes have had room for.
             let size = Size {
+                instructions: 0,
                 switch_targets: if conflicts.is_some() { size.switch_targets.min(1) } else { size.switch_targets },
                 ..size
             };

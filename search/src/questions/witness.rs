@@ -9,7 +9,7 @@ use spirv_bmc_solver_glue::{Certificate, Workload};
 
 use crate::growth::{Crop, Growers};
 use crate::sat::{Extras, Models, Problem, literal};
-use crate::tuning::{GROW_FIRST_FROM_BLOCKS, MINIMIZE_UP_TO_BLOCKS, SPLIT_CASES_FROM_BLOCKS};
+use crate::tuning::{GROW_FIRST_FROM_BLOCKS, MINIMIZE_UP_TO_BLOCKS, PLAINER_ANNEX_CONFLICTS, SPLIT_CASES_FROM_BLOCKS};
 use crate::{CnfObserver, Question, Search, Stopped};
 
 /// Which answer of a size is wanted.
@@ -109,12 +109,13 @@ impl Search {
 fn least(problem: &Problem, models: &mut Models, mut best: Cfg) -> Result<Cfg, Stopped> {
     let fewer_than =
         |models: &mut Models, edges: usize| models.extra(!problem.extras.get(edges).copied().unwrap_or(Bit::FALSE));
+    let edges = |cfg: &Cfg| if cfg.lone_annex().is_some() { 0 } else { cfg.size().1 };
     loop {
-        let fewer = fewer_than(models, best.size().1);
+        let fewer = fewer_than(models, edges(&best));
         let Some(smaller) = models.cfg(&[fewer])? else { break };
         best = smaller;
     }
-    let mut chosen = vec![fewer_than(models, best.size().1 + 1)];
+    let mut chosen = vec![fewer_than(models, edges(&best) + 1)];
     for other_exit in problem.space.other_exits().map(literal) {
         // A return is the plainer exit.
         chosen.push(if models.solve(&[&chosen[..], &[-other_exit]].concat())? { -other_exit } else { other_exit });
@@ -128,6 +129,21 @@ fn least(problem: &Problem, models: &mut Models, mut best: Cfg) -> Result<Cfg, S
             }
             chosen.pop();
         }
+    }
+    if let Some(annex) = &problem.space.annex {
+        assert!(models.solve(&chosen)?, "each choice so far has left an answer");
+        let mut present = models.last_inputs();
+        for input in annex.least_wanted_first() {
+            chosen.push(-literal(input));
+            if !present.contains(&input) {
+                continue;
+            }
+            match models.solve_within(&chosen, PLAINER_ANNEX_CONFLICTS)? {
+                Some(true) => present = models.last_inputs(),
+                _ => *chosen.last_mut().expect("it has just been pushed") = literal(input),
+            }
+        }
+        best = problem.confirmed(&present, &[]);
     }
     Ok(best)
 }

@@ -23,14 +23,14 @@ impl Search {
         count: usize,
         seed: u64,
     ) -> Result<(), Stopped> {
-        let space = problem.space;
+        let space = &problem.space;
         let mut graphs: FxHashSet<_> = drawn.iter().map(|inputs| space.graph(inputs).to_vec()).collect();
         // Solvers that run side by side may draw the same graph, so further rounds make up the number.
         while drawn.len() < count {
             let earlier = drawn.clone();
             let missing = count - drawn.len();
             let draw = |search: &Search, first: usize| {
-                let position = [space.size.blocks, space.size.unreachable, earlier.len(), first];
+                let position = [space.part_count(), space.size.unreachable, earlier.len(), first];
                 let random = &mut Rng::with_seed(Digest(seed).and_words(position.map(|number| number as u32)).0);
                 let mut models = Models::new(problem, Workload::Enumerating, search);
                 earlier.iter().for_each(|inputs| models.exclude(space.graph(inputs)));

@@ -65,10 +65,20 @@ impl<'a> Models<'a> {
         self.true_inputs(0..self.problem.space.input_count())
     }
 
-    /// Has the solver lean towards random blocks, and gives the inputs that it will try first.
+    /// Has the solver lean towards random parts, and gives the inputs that it will try first.
     pub fn lean_at_random(&mut self, random: &mut Rng) -> Vec<Literal> {
-        let space = self.problem.space;
+        let space = self.problem.space.clone();
         let mut leanings = Vec::new();
+        if let Some(annex) = space.lone_annex() {
+            for row in (0..annex.part_count()).flat_map(|part| annex.rows(part)) {
+                // The place past the last stands for an empty row.
+                let chosen = row.get(random.usize(..=row.len())).copied();
+                let literals =
+                    row.iter().map(|&input| if Some(input) == chosen { literal(input) } else { -literal(input) });
+                literals.for_each(|literal| self.solver.prefer(literal));
+                leanings.extend(chosen.map(literal));
+            }
+        }
         for (place, choice) in (0..space.size.blocks).flat_map(|block| space.choices(block).into_iter().enumerate()) {
             // Too many headers or labels would leave the solver with few blocks to name.
             let options = match place {
@@ -129,8 +139,22 @@ impl<'a> Models<'a> {
         more_than.get(most).into_iter().for_each(|&too_many| self.add_clause(&[-too_many]));
     }
 
-    /// Rules out the blocks that these inputs spell.
+    /// Rules out the parts that these inputs spell.
     pub fn exclude(&mut self, inputs: &[Input]) {
-        self.add_clause(&inputs.iter().map(|&input| -literal(input)).collect::<Vec<_>>());
+        self.add_clause(&self.difference_from(inputs));
+    }
+
+    /// A clause that holds unless some parts are as these true inputs spell them.
+    pub fn difference_from(&self, inputs: &[Input]) -> Vec<Literal> {
+        let space = &self.problem.space;
+        let Some((&first, &last)) = inputs.first().zip(inputs.last()).filter(|_| space.lone_annex().is_some()) else {
+            return inputs.iter().map(|&input| -literal(input)).collect();
+        };
+        let all = space.inputs_of(space.part_of(first)..space.part_of(last) + 1).map(|input| Input(input as u32));
+        all.map(|input| if inputs.binary_search(&input).is_ok() { -literal(input) } else { literal(input) }).collect()
+    }
+
+    pub fn spells_lone_annex(&self) -> bool {
+        self.problem.space.lone_annex().is_some()
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use spirv_bmc_encoder::{Bit, Circuit, Encoder, Input, Size, Space};
-use spirv_bmc_model::logic::TermId;
+use spirv_bmc_encoder::{AnnexSpace, Bit, Circuit, Encoder, Input, Size, Space};
+use spirv_bmc_model::logic::{OwnMembers, Pool, Sort, Supply, TermId};
 use spirv_bmc_model::{Cfg, Env, Evaluator, Rulebook};
 
 use crate::{Question, Scope, Search, Stopped};
@@ -11,6 +11,7 @@ use crate::{Question, Scope, Search, Stopped};
 pub struct Problem<'a> {
     book: &'a Rulebook,
     question: &'a Question,
+    premise: Option<TermId>,
     env: Env,
     pub space: Space,
     /// Demands a CFG that answers the question.
@@ -48,22 +49,28 @@ impl<'a> Problem<'a> {
         }
         let formulas =
             if let Extras::Assumable(formulas) | Extras::Observable(formulas) = extras { formulas } else { &[] };
-        let all_formulas = || question.demands().iter().chain(formulas).copied();
+        let premise = book.premise(search.scope.vocabulary);
+        let demands = || premise.iter().chain(question.demands()).copied();
+        let all_formulas = || demands().chain(formulas.iter().copied());
         let observes_layout =
             matches!(extras, Extras::Observable(_)) && formulas.iter().any(|&formula| book.terms[formula].reads_layout);
-        let space = Space {
+        let mut space = Space {
             size,
             free_layout: observes_layout || all_formulas().any(|formula| question.needs_layout(book, formula)),
             free_exits: all_formulas().any(|formula| book.terms[formula].reads_exits),
+            annex: None,
         };
-        let mut encoder = Encoder::new(&book.terms, space, search.scope.env);
+        if size.blocks == 0 || all_formulas().any(|formula| book.terms[formula].reads_own) {
+            space.annex = Some(annex_space(book, all_formulas().collect(), &space, &search.scope)?.into());
+        }
+        let mut encoder = Encoder::new(&book.terms, space.clone(), search.scope.env);
         let encode = |encoder: &mut Encoder, formula: TermId| {
             search.stop.check()?;
             let is_met_by_default_layout = book.terms[formula].reads_layout && !space.free_layout;
             Ok::<_, Stopped>(if is_met_by_default_layout { Bit::TRUE } else { encoder.formula(formula) })
         };
         let mut cases = vec![Bit::TRUE];
-        for &demand in question.demands() {
+        for demand in demands().flat_map(|demand| book.terms.conjuncts(demand)) {
             let demand = encode(&mut encoder, demand)?;
             // Once it has been demanded, the circuit takes it for true and no longer shows its parts.
             if let Extras::Cases = extras {
@@ -81,18 +88,26 @@ impl<'a> Problem<'a> {
             _ => formulas.iter().map(|&formula| encode(&mut encoder, formula)).collect::<Result<_, _>>()?,
         };
         if encoder.circuit.is_too_large() {
-            return Err(Stopped::TooLarge { blocks: size.blocks });
+            return Err(Stopped::too_large(size));
         }
-        Ok(Arc::new(Problem { book, question, env: search.scope.env, space, circuit: encoder.circuit, extras }))
+        Ok(Arc::new(Problem {
+            book,
+            question,
+            premise,
+            env: search.scope.env,
+            space,
+            circuit: encoder.circuit,
+            extras,
+        }))
     }
 
-    /// What is left once the first `blocks` blocks are those that `spelling` spells.
-    pub fn after(&self, blocks: usize, spelling: &[Input]) -> Problem<'a> {
-        let fixed = self.space.inputs_of(0..blocks);
+    /// What is left once the first `parts` parts are those that `spelling` spells.
+    pub fn after(&self, parts: usize, spelling: &[Input]) -> Problem<'a> {
+        let fixed = self.space.inputs_of(0..parts);
         let circuit =
             self.circuit.restricted(|input| fixed.contains(&input.index()).then(|| spelling.contains(&input)));
         // The first pass uncovers demands on inputs, which the second applies to every gate.
-        Problem { circuit: circuit.restricted(|_| None), extras: Vec::new(), ..*self }
+        Problem { circuit: circuit.restricted(|_| None), extras: Vec::new(), space: self.space.clone(), ..*self }
     }
 
     /// The CFG that these true inputs spell, once the evaluator has confirmed that it answers the
@@ -100,10 +115,23 @@ impl<'a> Problem<'a> {
     pub fn confirmed(&self, inputs: &[Input], assumed: &[TermId]) -> Cfg {
         let cfg = self.space.cfg(inputs);
         let mut evaluator = Evaluator::new(self.book, &cfg, self.env);
-        let is_confirmed = self.question.demands().iter().chain(assumed).all(|&formula| evaluator.holds(formula));
+        let is_confirmed =
+            self.question.demands().iter().chain(assumed).chain(&self.premise).all(|&formula| evaluator.holds(formula));
         assert!(is_confirmed, "the evaluator and the encoder disagree on {cfg}");
         cfg
     }
+}
+
+fn annex_space(book: &Rulebook, formulas: Vec<TermId>, space: &Space, scope: &Scope) -> Result<AnnexSpace, Stopped> {
+    let schema = &book.terms.schema;
+    let size = space.size;
+    let counted =
+        schema.having(OwnMembers::Numbered, Sort::Object).filter(|&sig| schema.sig(sig).supply == Supply::Vocabulary);
+    let counted =
+        counted.map(|top| Pool { top, count: size.instructions, is_exact: true }).filter(|pool| pool.count > 0);
+    let pools: Vec<_> = counted.chain(scope.pools.iter().copied()).collect();
+    AnnexSpace::new(schema, &book.terms.bases(formulas), &pools, size.blocks, space.first_annex_input())
+        .ok_or(Stopped::TooManyAtoms)
 }
 
 #[cfg(test)]

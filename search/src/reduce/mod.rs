@@ -1,5 +1,7 @@
 //! Shrinks a CFG while it keeps some property.
 
+mod annex;
+
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
@@ -36,7 +38,10 @@ const EDITS: [Edit; 8] = [
 /// A CFG that is still `interesting`, and that no single edit makes simpler without losing that.
 /// `cfg` itself must be interesting.
 pub fn reduce<E>(cfg: Cfg, mut interesting: impl FnMut(&Cfg) -> Result<bool, E>) -> Result<Cfg, E> {
-    let mut best = cfg;
+    if cfg.lone_annex().is_some() {
+        return annex::reduce(cfg, interesting);
+    }
+    let mut best = cfg.with_annex(None);
     let mut tried = FxHashSet::default();
     let mut attempt = |best: &mut Cfg, candidate: Cfg| {
         let mut reachable = candidate.reachable_blocks();
