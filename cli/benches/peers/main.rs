@@ -59,6 +59,19 @@ fn against_alloy() {
     println!("\nspirv-bmc is {:.0} times as fast as Alloy.", row("spirv-bmc, the same", ours.lines, &ours) / theirs);
 }
 
+/// Alloy's instances are not checked for repeats, which can only flatter it.
+fn against_alloy_on_data() {
+    println!("{RATE_HEADER}");
+    let folder = Folder::new();
+    folder.run("spirv-bmc rules --export .").exits(0);
+    let command = "run { Valid and well_typed and connected and no_idle_capability } for 3";
+    folder.write("bench.als", format!("open spirv_data\nopen data_generated\n{command}\n"));
+    let theirs = measure(&mut alloy(&folder.0.path().join("bench.als"), 0, 15));
+    let theirs = row("Alloy, 3 instructions", theirs.lines, &theirs);
+    let ours = generate("--rules spirv-data --instructions 3", &[]);
+    println!("\nspirv-bmc is {:.0} times as fast as Alloy.", row("spirv-bmc, the same", ours.lines, &ours) / theirs);
+}
+
 fn shapes() -> Vec<(&'static str, String)> {
     let ifs = |blocks: usize| {
         (0..blocks - 1).step_by(2).map(|at| format!("sel({0}) cond {1} {0} | br {0} | ", at + 2, at + 1)).join("")
@@ -157,7 +170,7 @@ fn against_the_validator_alone() {
 
 fn main() {
     let chosen = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect_vec();
-    let sections: [(&str, &str, fn()); 14] = [
+    let sections: [(&str, &str, fn()); 15] = [
         ("enumerate", "PATH", enumeration),
         ("samples", "PATH", large::samples),
         ("features", "PATH", large::features),
@@ -166,6 +179,7 @@ fn main() {
         ("proofs", "PATH", large::proofs),
         ("limits", "PATH", alone::limits),
         ("alloy", "ALLOY_CLASSPATH", against_alloy),
+        ("data", "ALLOY_CLASSPATH", against_alloy_on_data),
         ("check", "SPIRV_TOOLS", against_spirv_val),
         ("crosscheck", "SPIRV_TOOLS", against_the_validator_alone),
         ("trials", "SPIRV_TOOLS", programs::trials),

@@ -1,4 +1,5 @@
 import edu.mit.csail.sdg.alloy4.A4Reporter;
+import edu.mit.csail.sdg.alloy4compiler.ast.IntScope;
 import edu.mit.csail.sdg.alloy4compiler.ast.Module;
 import edu.mit.csail.sdg.alloy4compiler.parser.CompUtil;
 import edu.mit.csail.sdg.alloy4compiler.translator.*;
@@ -13,6 +14,9 @@ public class Verdicts {
             try {
                 Module world = CompUtil.parseEverything_fromFile(A4Reporter.NOP, null, file);
                 for (var command : world.getAllCommands().subList(0, Integer.parseInt(arguments[place + 1]))) {
+                    // Alloy* gives a command that names no bit width too few integers to count its atoms.
+                    boolean hasWidth = command.intScope != null && command.intScope.bitwidth != null && command.intScope.bitwidth > 0;
+                    command = hasWidth ? command : command.change(IntScope.mkBitwidth(4));
                     var sigs = world.getAllReachableSigs();
                     boolean found = TranslateAlloyToKodkod.execute_command(A4Reporter.NOP, sigs, command, options).satisfiable();
                     System.out.println(file + "\t" + found);

@@ -49,7 +49,12 @@ impl Passes {
                 // The seeds that reduction tries share one order.
                 let mut random = Rng::with_seed(seed / SEEDS_WHEN_REDUCING);
                 let pool = flags(PERFORMANCE).unique().chain(flags(OTHERS)).collect_vec();
-                (0..random.usize(RANDOM_PASSES)).map(|_| pool[random.usize(..pool.len())].clone()).collect()
+                let drawn = (0..random.usize(RANDOM_PASSES)).map(|_| pool[random.usize(..pool.len())].clone());
+                // This pass is documented to refuse a module with dead blocks.
+                let prepared = |flag: String| {
+                    (flag == "--merge-return").then(|| "--eliminate-dead-branches".into()).into_iter().chain([flag])
+                };
+                drawn.flat_map(prepared).collect()
             }
         }
     }
@@ -59,5 +64,18 @@ impl Passes {
         let given = self.flags(seed);
         let spell_out = |flag: &String| if flag == "-O" { flags(PERFORMANCE).collect() } else { vec![flag.clone()] };
         given.iter().all(|flag| flag.starts_with('-')).then(|| given.iter().flat_map(spell_out).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_random_order_removes_dead_blocks_before_it_merges_returns() {
+        let flags = (0..1000).flat_map(|seed| Passes::Random.flags(seed)).collect_vec();
+        let before =
+            flags.iter().tuple_windows().filter(|(_, flag)| *flag == "--merge-return").map(|(earlier, _)| earlier);
+        assert_eq!(before.dedup().collect_vec(), ["--eliminate-dead-branches"]);
     }
 }
