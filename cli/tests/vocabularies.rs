@@ -88,9 +88,10 @@ fn check_says_which_instruction_needs_which_capability() {
     folder.run(&format!("{check} a.spvasm --capabilities StoragePushConstant8")).prints(1, "small_type_storage");
     // What an extension may allow is not called invalid.
     folder.write("b.spvasm", BYTE_TO_FLOAT.replace("OpMemoryModel", "OpCapability Int8ArithmeticXYZ\nOpMemoryModel"));
-    folder
-        .run(&format!("{check} b.spvasm"))
-        .prints(0, "not judged, being of an extension: OpCapability Int8ArithmeticXYZ");
+    folder.run(&format!("{check} b.spvasm")).prints(0, "or of an extension: OpCapability Int8ArithmeticXYZ");
+
+    folder.write("c.spvasm", format!("OpDecorate %converted FPRoundingMode rtz\n{BYTE_TO_FLOAT}"));
+    folder.run(&format!("{check} c.spvasm --capabilities Int8")).prints(0, "extension: OpDecorate %converted");
 
     folder.run("spirv-bmc reduce a.spvasm --rules spirv-data -o small.spvasm").says(0, "from 4 to 3 instructions");
     folder.run(&format!("{check} small.spvasm")).prints(1, "invalid, breaks small_type_use (");

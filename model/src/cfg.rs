@@ -1,34 +1,11 @@
 //! The control-flow graph of one function.
 
-use std::fmt;
 use std::ops::Index;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::{Annex, Atom};
-
-/// A block's place in layout order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BlockId(pub u32);
-
-impl BlockId {
-    pub const ENTRY: BlockId = BlockId(0);
-
-    pub fn from_index(index: usize) -> Self {
-        BlockId(index as u32)
-    }
-
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-impl fmt::Display for BlockId {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
+use crate::{Annex, Atom, BlockId};
 
 /// A block's merge instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

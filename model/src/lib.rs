@@ -3,6 +3,7 @@
 //! This crate knows nothing of SAT, of SPIR-V's encoding, or of files.
 
 mod annex;
+mod block_id;
 mod cfg;
 mod digest;
 mod env;
@@ -20,7 +21,8 @@ mod syntax;
 mod verdict;
 
 pub use annex::{Annex, Atom, Property};
-pub use cfg::{Block, BlockId, Cfg, Exit, Merge, Terminator};
+pub use block_id::BlockId;
+pub use cfg::{Block, Cfg, Exit, Merge, Terminator};
 pub use digest::Digest;
 pub use env::{Client, Env, Mode, Setting, Target, Version};
 pub use error::{Source, SourceError};

@@ -119,7 +119,10 @@ impl Dispatch {
         let (of_output, input) = match &self.oracle {
             Oracle::Records => (self.wrong_record(&found.output), &self.input),
             Oracle::Ballots(tangles) => {
-                let wrong_ballot = || tangles.wrong_ballot(self, &found.output).map(Deviation::Ballot);
+                // A driver may add helpers of its own to the fragments.
+                let allows_strays = matches!(self.launch, Launch::Pixels { .. });
+                let wrong_ballot =
+                    || tangles.wrong_ballot(&found.output, self.stride, allows_strays).map(Deviation::Ballot);
                 (self.wrong_record(&found.output).or_else(wrong_ballot), &self.input)
             }
             Oracle::Words { input } => (wrong_word(OUTPUT_BINDING, &self.expected, &found.output), input),

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use spirv_bmc_model::BlockId;
 
-use crate::dispatch::{Dispatch, Launch};
 use crate::members::Members;
 
 /// A ballot is recorded in one word.
@@ -192,25 +191,23 @@ impl Tangles {
             .collect()
     }
 
-    /// Whether it fits a dispatch, as one that was stored may not.
-    pub(crate) fn fits(&self, dispatch: &Dispatch) -> bool {
+    /// Whether it fits buffers of this length with `stride` words for each invocation, as one that was stored may not.
+    pub(crate) fn fits(&self, length: usize, stride: usize) -> bool {
         let fits = |walk: &Walk| {
             walk.recorded <= walk.visits.len()
-                && 2 * walk.recorded < dispatch.stride
+                && 2 * walk.recorded < stride
                 && walk.visits.first().is_none_or(|first| first.selector.is_none())
         };
         (1..=MAX_GROUP).contains(&self.group)
-            && self.walks.len() * dispatch.stride == dispatch.input.len()
+            && self.walks.len() * stride == length
             && self.walks.len().is_multiple_of(self.group)
             && self.walks.iter().all(fits)
     }
 
-    /// The first ballot that is not allowed, in an output whose paths are right.
-    pub(crate) fn wrong_ballot(&self, dispatch: &Dispatch, output: &[u32]) -> Option<WrongBallot> {
-        // A driver may add helpers of its own to the fragments.
-        let allows_strays = matches!(dispatch.launch, Launch::Pixels { .. });
-        self.walks.chunks(self.group).zip(output.chunks(self.group * dispatch.stride)).find_map(|(walks, output)| {
-            let observed = Observed::new(output.chunks(dispatch.stride).collect());
+    /// The first ballot that is not allowed, in an output whose paths are right. A stray is a lane with no invocation.
+    pub(crate) fn wrong_ballot(&self, output: &[u32], stride: usize, allows_strays: bool) -> Option<WrongBallot> {
+        self.walks.chunks(self.group).zip(output.chunks(self.group * stride)).find_map(|(walks, output)| {
+            let observed = Observed::new(output.chunks(stride).collect());
             out_of_bounds(walks, &observed, allows_strays).or_else(|| inconsistent(walks, &observed))
         })
     }

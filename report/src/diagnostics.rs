@@ -93,7 +93,7 @@ impl Painter {
         let is_data = subject.cfg.lone_annex().is_some();
         if !subject.unknown.is_empty() {
             let why = if is_data {
-                "not judged, being of an extension"
+                "not judged, being unknown or of an extension"
             } else {
                 "assumed not to bear on control flow, being unknown"
             };

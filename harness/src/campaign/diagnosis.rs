@@ -35,12 +35,12 @@ impl Failure {
 }
 
 /// Puts further questions to a tool that has failed.
-pub struct Examiner<'s, 'a> {
+pub struct Diagnostician<'s, 'a> {
     pub session: &'s mut ToolSession<'a>,
     pub validator: &'s mut ValidatorSession<'a>,
 }
 
-impl Examiner<'_, '_> {
+impl Diagnostician<'_, '_> {
     pub fn failure(&mut self, case: &Case) -> Result<Option<Failure>, HarnessError> {
         Ok(self.session.try_program(case.exhibit(), self.session.tool.time_limit)?.into_failure())
     }

@@ -7,7 +7,7 @@ use spirv_bmc_modules::Recipe;
 use spirv_bmc_search::Stop;
 
 use super::case::Case;
-use super::diagnosis::{Diagnosis, Examiner};
+use super::diagnosis::{Diagnosis, Diagnostician};
 use super::test::Test;
 use crate::survey::{
     Blame, CaseClass, CaseGroup, Cause, Execution, Recorder, Suspicion, TrialCount, TrialResult, TrialSubject, Witness,
@@ -40,9 +40,9 @@ impl<'a> Tester<'a> {
         CaseGroup { setting: self.setting(), class: CaseClass::Programs, blocks: None }
     }
 
-    pub fn examiner(&mut self, tool: &ToolId) -> Examiner<'_, 'a> {
+    pub fn examiner(&mut self, tool: &ToolId) -> Diagnostician<'_, 'a> {
         let session = self.sessions.iter_mut().find(|session| session.tool.id == *tool);
-        Examiner { session: session.expect("a cause names one of the tools"), validator: &mut self.validator }
+        Diagnostician { session: session.expect("a cause names one of the tools"), validator: &mut self.validator }
     }
 
     /// Puts each program of the test to each tool. `progress` is told of each program.

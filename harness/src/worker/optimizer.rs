@@ -9,7 +9,7 @@ use std::path::Path;
 use spirv_bmc_model::Target;
 
 #[repr(C)]
-struct Binary {
+struct OptimizedWords {
     code: *const u32,
     word_count: usize,
 }
@@ -51,9 +51,9 @@ interface! {
     create = spvOptimizerCreate(c_int) -> Handle;
     set_consumer = spvOptimizerSetMessageConsumer(Handle, Consumer) -> ();
     register = spvOptimizerRegisterPassFromFlag(Handle, *const c_char) -> bool;
-    run = spvOptimizerRun(Handle, *const u32, usize, *mut *mut Binary, Handle) -> c_int;
+    run = spvOptimizerRun(Handle, *const u32, usize, *mut *mut OptimizedWords, Handle) -> c_int;
     destroy = spvOptimizerDestroy(Handle) -> ();
-    destroy_binary = spvBinaryDestroy(*mut Binary) -> ();
+    destroy_binary = spvBinaryDestroy(*mut OptimizedWords) -> ();
 }
 
 thread_local! {

@@ -11,7 +11,7 @@ mod violation;
 use crate::logic::{Base, Binary, Binder, Op, TermId, Terms, Unary, Var};
 use crate::{BlockId, Cfg, Env, Rulebook};
 use relation::Relation;
-use set::{Atom, Set};
+use set::{AtomId, Set};
 use universe::Universe;
 
 /// Tells one binding of a variable from every other.
@@ -24,7 +24,7 @@ pub struct Evaluator<'a> {
     terms: &'a Terms,
     universe: Universe<'a>,
     env: Env,
-    bindings: [(Atom, Stamp); Var::LIMIT],
+    bindings: [(AtomId, Stamp); Var::LIMIT],
     latest: Stamp,
     /// Each term's last value, with the stamp of its innermost variable at the time. The outer
     /// variables cannot have changed while that stamp stands.
@@ -164,7 +164,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn with<T>(&mut self, var: Var, atom: Atom, inside: impl FnOnce(&mut Self) -> T) -> T {
+    fn with<T>(&mut self, var: Var, atom: AtomId, inside: impl FnOnce(&mut Self) -> T) -> T {
         self.latest += 1;
         let outer = std::mem::replace(&mut self.bindings[usize::from(var.0)], (atom, self.latest));
         let result = inside(self);

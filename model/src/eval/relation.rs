@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use itertools::{EitherOrBoth, Itertools};
 
-use super::set::{Atom, Runs, Set};
+use super::set::{AtomId, Runs, Set};
 
 /// A set, or a row for each first atom. An empty relation of any arity is the empty set.
 #[derive(Clone, Debug)]
@@ -17,7 +17,7 @@ pub enum Relation {
 /// Non-empty rows in ascending order of their atoms.
 #[derive(Debug)]
 pub struct Rows {
-    atoms: Vec<Atom>,
+    atoms: Vec<AtomId>,
     rows: Vec<Relation>,
     transposed: OnceCell<Relation>,
     /// `place` for each atom from the first on, where that takes little more room than the rows.
@@ -27,7 +27,7 @@ pub struct Rows {
 impl Rows {
     /// The place of the first row whose atom is at least this.
     #[inline]
-    fn place(&self, atom: Atom) -> usize {
+    fn place(&self, atom: AtomId) -> usize {
         let first = self.atoms[0];
         let last = self.atoms[self.atoms.len() - 1];
         let count = self.atoms.len();
@@ -52,17 +52,17 @@ impl Rows {
         }
     }
 
-    fn iter(&self) -> impl Iterator<Item = (Atom, &Relation)> {
+    fn iter(&self) -> impl Iterator<Item = (AtomId, &Relation)> {
         self.atoms.iter().copied().zip(&self.rows)
     }
 
     #[inline]
-    fn get(&self, atom: Atom) -> Option<&Relation> {
+    fn get(&self, atom: AtomId) -> Option<&Relation> {
         let place = self.place(atom);
         (self.atoms.get(place) == Some(&atom)).then(|| &self.rows[place])
     }
 
-    fn within<'a>(&'a self, set: &'a Set) -> impl Iterator<Item = (Atom, &'a Relation)> {
+    fn within<'a>(&'a self, set: &'a Set) -> impl Iterator<Item = (AtomId, &'a Relation)> {
         let places = set.runs().iter().flat_map(|run| self.place(run.start)..self.place(run.end));
         places.map(|place| (self.atoms[place], &self.rows[place]))
     }
@@ -71,7 +71,7 @@ impl Rows {
         matches!(self.rows[0], Relation::Set(_))
     }
 
-    fn map(&self, mut change: impl FnMut(Atom, &Relation) -> Relation) -> Relation {
+    fn map(&self, mut change: impl FnMut(AtomId, &Relation) -> Relation) -> Relation {
         Relation::from_rows(self.iter().map(|(atom, row)| (atom, change(atom, row))))
     }
 
@@ -107,7 +107,7 @@ impl Relation {
     pub const EMPTY: Relation = Relation::Set(Set::Empty);
 
     /// From rows in ascending order of their atoms.
-    pub fn from_rows(rows: impl IntoIterator<Item = (Atom, Relation)>) -> Relation {
+    pub fn from_rows(rows: impl IntoIterator<Item = (AtomId, Relation)>) -> Relation {
         let rows = rows.into_iter();
         let expected = rows.size_hint().0;
         let mut atoms = Vec::with_capacity(expected);
@@ -136,7 +136,7 @@ impl Relation {
     }
 
     /// The rows of a relation of several columns.
-    pub fn rows(&self) -> impl Iterator<Item = (Atom, &Relation)> {
+    pub fn rows(&self) -> impl Iterator<Item = (AtomId, &Relation)> {
         self.as_rows().into_iter().flat_map(Rows::iter)
     }
 
@@ -145,7 +145,7 @@ impl Relation {
     }
 
     /// The second atoms of the pairs that start with this one.
-    pub fn successors(&self, atom: Atom) -> &Set {
+    pub fn successors(&self, atom: AtomId) -> &Set {
         const NONE: &Set = &Set::Empty;
         self.as_rows().and_then(|rows| rows.get(atom)).map_or(NONE, Relation::set)
     }
@@ -229,13 +229,13 @@ impl Relation {
 
     /// `atom.self`
     #[inline]
-    pub fn row(&self, atom: Atom) -> Relation {
+    pub fn row(&self, atom: AtomId) -> Relation {
         self.as_rows().and_then(|rows| rows.get(atom)).cloned().unwrap_or(Relation::EMPTY)
     }
 
     /// `self.atom`
     #[inline]
-    pub fn column(&self, atom: Atom) -> Relation {
+    pub fn column(&self, atom: AtomId) -> Relation {
         match self.as_rows() {
             Some(rows) if !rows.is_binary() => rows.map(|_, row| row.column(atom)),
             _ => self.transposed().row(atom),

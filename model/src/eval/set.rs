@@ -5,13 +5,13 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 /// A block by its number in the evaluator's own order, or an integer.
-pub type Atom = i32;
+pub type AtomId = i32;
 
 /// The atoms from `start` up to, but not including, `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Run {
-    pub start: Atom,
-    pub end: Atom,
+    pub start: AtomId,
+    pub end: AtomId,
 }
 
 pub type Runs = SmallVec<[Run; 8]>;
@@ -35,16 +35,16 @@ fn push(runs: &mut Runs, run: Run) {
 }
 
 /// The runs that end after `atom`.
-fn ending_after(runs: &[Run], atom: Atom) -> &[Run] {
+fn ending_after(runs: &[Run], atom: AtomId) -> &[Run] {
     &runs[runs.partition_point(|run| run.end <= atom)..]
 }
 
 impl Set {
-    pub fn range(start: Atom, end: Atom) -> Set {
+    pub fn range(start: AtomId, end: AtomId) -> Set {
         if start < end { Set::One([Run { start, end }]) } else { Set::Empty }
     }
 
-    pub fn single(atom: Atom) -> Set {
+    pub fn single(atom: AtomId) -> Set {
         Set::One([Run { start: atom, end: atom + 1 }])
     }
 
@@ -81,14 +81,14 @@ impl Set {
         matches!(self, Set::Empty)
     }
 
-    pub fn as_single(&self) -> Option<Atom> {
+    pub fn as_single(&self) -> Option<AtomId> {
         match self {
             Set::One([run]) if run.start + 1 == run.end => Some(run.start),
             _ => None,
         }
     }
 
-    pub fn atoms(&self) -> impl DoubleEndedIterator<Item = Atom> + '_ {
+    pub fn atoms(&self) -> impl DoubleEndedIterator<Item = AtomId> + '_ {
         self.runs().iter().flat_map(|run| run.start..run.end)
     }
 
@@ -157,8 +157,8 @@ impl Set {
     }
 }
 
-impl FromIterator<Atom> for Set {
-    fn from_iter<I: IntoIterator<Item = Atom>>(atoms: I) -> Set {
+impl FromIterator<AtomId> for Set {
+    fn from_iter<I: IntoIterator<Item = AtomId>>(atoms: I) -> Set {
         let mut runs = Runs::new();
         for atom in atoms {
             match runs.last_mut() {

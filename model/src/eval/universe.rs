@@ -6,7 +6,7 @@ use petgraph::graph::DiGraph;
 
 use super::own::OwnAtoms;
 use super::relation::Relation;
-use super::set::{Atom, Run, Runs, Set};
+use super::set::{AtomId, Run, Runs, Set};
 use super::tree::{self, DominatorTree, Node};
 use crate::logic::{Base, Schema, int_range};
 use crate::{Block, BlockId, Cfg, Exit, Merge, Terminator};
@@ -15,7 +15,7 @@ use crate::{Block, BlockId, Cfg, Exit, Merge, Terminator};
 pub struct Universe<'a> {
     cfg: &'a Cfg,
     block_of: Vec<BlockId>,
-    atom_of: Vec<Atom>,
+    atom_of: Vec<AtomId>,
     own: OwnAtoms<'a>,
 }
 
@@ -32,7 +32,7 @@ impl<'a> Universe<'a> {
         block_of.iter().zip(0..).for_each(|(id, atom)| atom_of[id.index()] = atom);
         for id in cfg.ids() {
             if atom_of[id.index()] < 0 {
-                atom_of[id.index()] = block_of.len() as Atom;
+                atom_of[id.index()] = block_of.len() as AtomId;
                 block_of.push(id);
             }
         }
@@ -43,12 +43,12 @@ impl<'a> Universe<'a> {
         self.cfg
     }
 
-    pub fn block(&self, atom: Atom) -> BlockId {
+    pub fn block(&self, atom: AtomId) -> BlockId {
         self.block_of[atom as usize]
     }
 
     /// What an atom that is no integer is called.
-    pub fn name(&self, atom: Atom) -> crate::Atom {
+    pub fn name(&self, atom: AtomId) -> crate::Atom {
         self.own.name(atom).unwrap_or_else(|| crate::Atom::Block(self.block(atom)))
     }
 
@@ -60,8 +60,8 @@ impl<'a> Universe<'a> {
         Set::single(self.atom_of[id.index()]).into()
     }
 
-    fn blocks(&self) -> impl Iterator<Item = (Atom, &'a Block)> {
-        self.block_of.iter().enumerate().map(|(atom, &id)| (atom as Atom, &self.cfg[id]))
+    fn blocks(&self) -> impl Iterator<Item = (AtomId, &'a Block)> {
+        self.block_of.iter().enumerate().map(|(atom, &id)| (atom as AtomId, &self.cfg[id]))
     }
 
     fn those(&self, test: impl Fn(&Block) -> bool) -> Set {
@@ -75,7 +75,7 @@ impl<'a> Universe<'a> {
         match base {
             Base::Sig(_) | Base::Own(_) | Base::Before(_) => self.own.base(base, &self.atom_of),
             _ if base != Base::Int && self.cfg.lone_annex().is_some() => Relation::EMPTY,
-            Base::Block => Set::range(0, self.count() as Atom).into(),
+            Base::Block => Set::range(0, self.count() as AtomId).into(),
             Base::EntryBlock => Set::single(0).into(),
             Base::LoopHeader => self.those(|block| matches!(block.merge, Merge::Loop { .. })).into(),
             Base::SelectionHeader => self.those(|block| matches!(block.merge, Merge::Selection { .. })).into(),
@@ -87,7 +87,7 @@ impl<'a> Universe<'a> {
                 (
                     atom,
                     Relation::from_rows(
-                        block.labels().iter().enumerate().map(|(place, &label)| (place as Atom, self.single(label))),
+                        block.labels().iter().enumerate().map(|(place, &label)| (place as AtomId, self.single(label))),
                     ),
                 )
             })),
@@ -123,7 +123,7 @@ impl<'a> Universe<'a> {
                 edges.successors(atom).atoms().filter(|&next| !std::mem::replace(&mut seen[next as usize], true)),
             );
         }
-        seen.iter().positions(|&seen| seen).map(|atom| atom as Atom).collect()
+        seen.iter().positions(|&seen| seen).map(|atom| atom as AtomId).collect()
     }
 
     fn tree(&self, edges: &Relation) -> DominatorTree {
@@ -138,7 +138,7 @@ impl<'a> Universe<'a> {
         let tree = self.tree(edges);
         let mut children = vec![Runs::new(); self.count()];
         for (&node, &parent) in tree.nodes.iter().zip(&tree.parent).skip(1) {
-            children[tree.nodes[parent] as usize].push(Run { start: node as Atom, end: node as Atom + 1 });
+            children[tree.nodes[parent] as usize].push(Run { start: node as AtomId, end: node as AtomId + 1 });
         }
         dense(children.into_iter().map(Set::from_runs))
     }
@@ -149,8 +149,8 @@ impl<'a> Universe<'a> {
         let reversed =
             pairs(edges).map(|(source, target)| (target, source)).chain(exits.atoms().map(|exit| (end, exit as Node)));
         let tree = DominatorTree::new(&tree::graph(self.count() + 1, reversed), end);
-        let exiting: Set = tree.nodes.iter().map(|&node| node as Atom).collect();
-        let endless = Set::range(0, end as Atom).difference(&exiting);
+        let exiting: Set = tree.nodes.iter().map(|&node| node as AtomId).collect();
+        let endless = Set::range(0, end as AtomId).difference(&exiting);
         dense(self.descendants(&tree).iter().map(|row| row.union(&endless)))
     }
 
@@ -160,7 +160,7 @@ impl<'a> Universe<'a> {
         let mut below = vec![Runs::new(); tree.nodes.len()];
         for (place, &node) in tree.nodes.iter().enumerate().rev().filter(|&(_, &node)| (node as usize) < self.count()) {
             let mut runs = std::mem::take(&mut below[place]);
-            runs.push(Run { start: node as Atom, end: node as Atom + 1 });
+            runs.push(Run { start: node as AtomId, end: node as AtomId + 1 });
             rows[node as usize] = Set::from_runs(runs);
             below[tree.parent[place]].extend_from_slice(rows[node as usize].runs());
         }
@@ -171,11 +171,11 @@ impl<'a> Universe<'a> {
         let graph = DiGraph::<(), ()>::from_edges(pairs(edges));
         let cyclic =
             kosaraju_scc(&graph).into_iter().filter(|part| part.len() > 1 || graph.contains_edge(part[0], part[0]));
-        cyclic.flatten().map(|node| node.index() as Atom).collect()
+        cyclic.flatten().map(|node| node.index() as AtomId).collect()
     }
 }
 
 /// From a row for each block.
 fn dense(rows: impl IntoIterator<Item = Set>) -> Relation {
-    Relation::from_rows(rows.into_iter().enumerate().map(|(atom, row)| (atom as Atom, row.into())))
+    Relation::from_rows(rows.into_iter().enumerate().map(|(atom, row)| (atom as AtomId, row.into())))
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::built_in::{BUILT_IN, BuiltIn, GENERATED_MODULE, Lineage};
 use super::context::Context;
-use super::declarations::{Declaration, ModuleId};
+use super::declaration::{Declaration, ModuleId};
 use super::loader::Loader;
 use super::module::{AlloyModule, DefinitionId};
 use super::rule::{RuleSet, Theory, Vocabulary};

@@ -36,7 +36,7 @@ impl Callee<'_> {
 
 /// What a name can stand for. The types of the arguments decide among them.
 #[derive(Default)]
-struct Candidates<'a> {
+struct Meanings<'a> {
     /// Each with the way to name it alone.
     declared: Vec<(String, Callee<'a>)>,
     /// It is taken only if none of the others fits.
@@ -49,12 +49,12 @@ impl Rulebook {
         let prelude = Arc::clone(&self.prelude);
         // A formula takes no arguments, so `rule[…]` looks past the bare name of a rule.
         let local = |name| context.local(name).filter(|local| arguments.is_empty() || !local.columns.is_empty());
-        let only = |value| Candidates { primitive: Some(Callee::Value(value)), ..Candidates::default() };
-        let Candidates { declared, primitive } = match &head.kind {
+        let only = |value| Meanings { primitive: Some(Callee::Value(value)), ..Meanings::default() };
+        let Meanings { declared, primitive } = match &head.kind {
             ExprKind::Name(name) if let Some(local) = local(name) => only(local.clone()),
             // In brackets `Int` is a cast, and after a dot it is the set.
             ExprKind::Name(name) if &**name == "Int" && matches!(expr.kind, ExprKind::Apply(..)) => {
-                Candidates { primitive: Some(Callee::Total), ..Candidates::default() }
+                Meanings { primitive: Some(Callee::Total), ..Meanings::default() }
             }
             ExprKind::Name(name) | ExprKind::WholeField(name) => self.candidates(name, head.span, context, &prelude)?,
             _ => only(self.resolve(head, context)?),
@@ -117,7 +117,7 @@ impl Rulebook {
         span: Span,
         context: &Context<'a>,
         prelude: &'a AlloyModule,
-    ) -> Resolved<Candidates<'a>> {
+    ) -> Resolved<Meanings<'a>> {
         let definitions = context.module.definitions_named(name);
         let is_qualified_definition = !definitions.is_empty() && name.contains('/');
         let mut declared = Vec::new();
@@ -136,7 +136,7 @@ impl Rulebook {
                 if name.ends_with('\'') { "; a prime is part of a name here, and not the next state" } else { "" };
             return context.fail(span, format!("nothing named `{name}` is defined here or in an opened module{hint}"));
         }
-        Ok(Candidates { declared, primitive })
+        Ok(Meanings { declared, primitive })
     }
 
     fn primitive<'a>(&mut self, name: &str, module: &AlloyModule, prelude: &'a AlloyModule) -> Option<Callee<'a>> {

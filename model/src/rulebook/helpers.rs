@@ -1,7 +1,7 @@
 //! Refuses to judge by a rule set that leaves a search something to choose.
 
 use super::book::Rulebook;
-use super::declarations::ModuleId;
+use super::declaration::ModuleId;
 use super::rule::RuleSet;
 use crate::SourceError;
 use crate::logic::Op;

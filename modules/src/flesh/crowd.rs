@@ -4,8 +4,8 @@ use fastrand::Rng;
 use itertools::Itertools;
 use spirv_bmc_model::BlockId;
 
-use super::ingredients::barriers::UniformRoutes;
 use super::plan::{FunctionPlan, RANDOM_STEPS};
+use super::uniform::UniformRoutes;
 use super::variant::{Ingredient, Variant};
 use super::walks::{Journey, Traveller};
 use crate::dispatch::{Dispatch, Launch, Oracle, mark};

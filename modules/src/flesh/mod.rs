@@ -4,6 +4,8 @@
 //! A `Recipe` is first made into a plan for each function, then into a crowd of invocations with their
 //! paths, and last into instructions.
 
+mod assembly;
+mod counting;
 mod crowd;
 mod dominators;
 mod function;
@@ -13,6 +15,7 @@ mod program;
 mod recipe;
 mod routes;
 mod shader;
+mod uniform;
 mod variant;
 mod walks;
 

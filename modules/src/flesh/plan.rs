@@ -5,8 +5,7 @@ use itertools::Itertools;
 use spirv_bmc_model::{Block, BlockId, Cfg, Digest, Exit, Terminator};
 
 use super::dominators::Dominators;
-use super::ingredients::counted::CountedLoop;
-use super::routes::Routes;
+use super::routes::{Hop, Routes};
 use super::variant::{Ingredient, Variant};
 
 /// The most random steps of a path before it heads for an exit.
@@ -40,6 +39,16 @@ pub struct BlockPlan {
     pub has_barrier: bool,
 }
 
+pub struct CountedLoop {
+    pub header: BlockId,
+    /// The block with the back edge, which adds 1 to the counter.
+    pub latch: BlockId,
+    /// The block that compares, and which of its labels stays in the loop.
+    pub test: Hop,
+    /// `None` if it is an input.
+    pub bound: Option<u32>,
+}
+
 pub struct FunctionPlan {
     pub cfg: Cfg,
     pub variant: Variant,
@@ -54,7 +63,7 @@ pub struct FunctionPlan {
 }
 
 impl FunctionPlan {
-    /// A plan with no calls yet. `random` chooses the layout, the literals and the constants.
+    /// A plan with no calls or counters yet. `random` chooses the layout, the literals and the constants.
     pub fn new(cfg: &Cfg, variant: Variant, dice: Dice, first_site: u32, random: &mut Rng) -> FunctionPlan {
         let cfg = with_discards(arranged(cfg, variant, &mut random.fork()), variant, dice);
         let block =
@@ -63,7 +72,6 @@ impl FunctionPlan {
         let fixed = fixed_labels(&cfg, variant, dice, &mut random.fork());
         let dominators = Dominators::of(&cfg);
         let mut plan = FunctionPlan { cfg, variant, dice, first_site, dominators, fixed, blocks, counted: Vec::new() };
-        plan.counted = CountedLoop::choose(&plan);
         if variant.has(Ingredient::Demote) {
             // A helper records nothing, so one block is enough.
             let routes = plan.routes();

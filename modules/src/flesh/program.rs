@@ -62,7 +62,7 @@ impl Program {
             (1..=words).contains(&dispatch.stride)
                 && dispatch.expected.len() == words
                 && dispatch.pixel_columns().unwrap_or(dispatch.workgroups) as usize <= words
-                && !matches!(&dispatch.oracle, Oracle::Ballots(tangles) if !tangles.fits(dispatch))
+                && !matches!(&dispatch.oracle, Oracle::Ballots(tangles) if !tangles.fits(dispatch.input.len(), dispatch.stride))
                 && dispatch.deviation_of(&self.words) == Ok(None)
         })
     }

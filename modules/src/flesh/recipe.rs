@@ -5,12 +5,12 @@ use rspirv::binary::Assemble;
 use rspirv::dr;
 use spirv_bmc_model::{BlockId, Cfg, Mode, Setting, Target};
 
+use super::assembly::assemble;
 use super::crowd::Crowd;
-use super::ingredients::barriers::UniformRoutes;
 use super::ingredients::{self, calls};
 use super::plan::{Dice, FunctionPlan};
 use super::program::Program;
-use super::shader;
+use super::uniform::UniformRoutes;
 use super::variant::{Ingredient, Variant};
 use crate::dispatch::{Dispatch, MARK_BITS, Oracle};
 use crate::interpret::{Cases, interpret_module};
@@ -41,7 +41,7 @@ impl Recipe {
         if crowd.invocations() * crowd.stride() > MAX_BUFFER_WORDS {
             return Err(EmitError::RunTooLong { limit: MAX_BUFFER_WORDS });
         }
-        let module = shader::module(&functions, &crowd, setting)?;
+        let module = assemble(&functions, &crowd, setting)?;
         let dispatch = crowd.into_dispatch().map(|dispatch| self.with_values(dispatch, &module)).transpose()?;
         Ok(Program { words: module.assemble(), cfg: functions.swap_remove(0).cfg, dispatch })
     }
@@ -63,7 +63,8 @@ impl Recipe {
 
     /// The entry point comes first.
     fn functions(&self, random: &mut Rng) -> Vec<FunctionPlan> {
-        let mut main = FunctionPlan::new(&self.cfg, self.variant, Dice { seed: self.seed, function: 0 }, 0, random);
+        let mut main = FunctionPlan::new(&self.cfg, self.variant, Dice { seed: self.seed, function: 0 }, 0, random)
+            .with_counters();
         if self.variant.has(Ingredient::Barriers) {
             let uniform = UniformRoutes::of(&main).uniform_blocks();
             uniform.into_iter().for_each(|block| main.blocks[block.index()].has_barrier = true);

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use fastrand::Rng;
 use spirv_bmc_model::{BlockId, Exit, Terminator};
 
-use super::ingredients::counted;
+use super::counting;
 use super::plan::FunctionPlan;
 use super::routes::{Hop, Routes};
 use super::variant::Ingredient;
@@ -26,7 +26,7 @@ pub struct Journey {
 
 /// Which earlier visit decides who is together in a block, by the way into that block.
 #[derive(Clone, Copy)]
-enum Relation {
+enum Relating {
     /// The one just before.
     Previous,
     /// The visit to this header by which its construct was entered.
@@ -41,18 +41,18 @@ pub struct Traveller<'a> {
     functions: &'a [FunctionPlan],
     routes: Vec<Routes<'a>>,
     /// For each block of each function, its relation when it is not entered by a back edge.
-    relations: Vec<Vec<Relation>>,
+    relations: Vec<Vec<Relating>>,
 }
 
-fn relations(plan: &FunctionPlan) -> Vec<Relation> {
-    let mut relations = vec![Relation::Previous; plan.cfg.block_count()];
+fn relations(plan: &FunctionPlan) -> Vec<Relating> {
+    let mut relations = vec![Relating::Previous; plan.cfg.block_count()];
     let live = || plan.live_blocks().map(|id| (id, &plan.cfg[id]));
     // A later line wins, so a merge block that is also a label of its switch is no case.
     let cases = live().filter(|(_, block)| block.ends_in_switch());
-    let cases = cases.flat_map(|(id, block)| block.labels().iter().map(move |&label| (label, Relation::Case(id))));
+    let cases = cases.flat_map(|(id, block)| block.labels().iter().map(move |&label| (label, Relating::Case(id))));
     let continues = live()
-        .filter_map(|(id, block)| Some((block.continue_target().filter(|&own| own != id)?, Relation::Iteration(id))));
-    let merges = live().filter_map(|(id, block)| Some((block.merge_block()?, Relation::Entering(id))));
+        .filter_map(|(id, block)| Some((block.continue_target().filter(|&own| own != id)?, Relating::Iteration(id))));
+    let merges = live().filter_map(|(id, block)| Some((block.merge_block()?, Relating::Entering(id))));
     for (block, relation) in cases.chain(continues).chain(merges) {
         relations[block.index()] = relation;
     }
@@ -74,7 +74,7 @@ impl<'a> Traveller<'a> {
 
     /// The run of an invocation that keeps to this path through the entry point, as far as counted loops let it.
     pub fn journey(&self, path: Vec<Hop>, random: &mut Rng) -> Journey {
-        let mut journey = Journey { bound: random.u32(counted::BOUNDS), ..Journey::default() };
+        let mut journey = Journey { bound: random.u32(counting::BOUNDS), ..Journey::default() };
         let _ = self.follow(0, path, &mut journey, random);
         journey
     }
@@ -82,7 +82,7 @@ impl<'a> Traveller<'a> {
     /// Breaks if the invocation is terminated.
     fn follow(&self, function: usize, path: Vec<Hop>, journey: &mut Journey, random: &mut Rng) -> ControlFlow<()> {
         let plan = &self.functions[function];
-        let path = counted::keep_to_counts(plan, &self.routes[function], path, journey.bound, random);
+        let path = counting::keep_to_counts(plan, &self.routes[function], path, journey.bound, random);
         // For each block: its last visit, and the last one that did not come by a back edge.
         let mut last = vec![0; plan.cfg.block_count()];
         let mut entering = last.clone();
@@ -94,10 +94,10 @@ impl<'a> Traveller<'a> {
             let (related, selector) = match self.relations[function][block.index()] {
                 _ if is_back_edge && plan.cfg[block].continue_target() == Some(block) => (last[block.index()], None),
                 _ if is_back_edge => (previous, None),
-                Relation::Previous => (previous, None),
-                Relation::Entering(header) => (entering[header.index()], None),
-                Relation::Iteration(header) => (last[header.index()], None),
-                Relation::Case(switch) => (last[switch.index()], journey.inputs.last().copied()),
+                Relating::Previous => (previous, None),
+                Relating::Entering(header) => (entering[header.index()], None),
+                Relating::Iteration(header) => (last[header.index()], None),
+                Relating::Case(switch) => (last[switch.index()], journey.inputs.last().copied()),
             };
             let site = plan.site(block).0;
             if !own.is_quiet {

@@ -39,7 +39,7 @@ pub fn interpret_module(
     cases: Cases,
     mut trace: Option<&mut String>,
 ) -> Result<Buffers, Fault> {
-    let mut run = Run::new(module, dispatch)?;
+    let mut run = Running::new(module, dispatch)?;
     let zeros = vec![0; dispatch.input.len()];
     let input = run.bind(INPUT_BINDING, &dispatch.input)?;
     let output = run.bind(OUTPUT_BINDING, &zeros)?;
@@ -58,7 +58,7 @@ pub fn interpret_module(
         let number = ((x * height + y) * depth + z) * size.iter().product::<u32>();
         if takes_turns {
             let machines = positions.map(|position| run.begin(first.clone(), position)).try_collect()?;
-            let Run { definitions, memory, .. } = &mut run;
+            let Running { definitions, memory, .. } = &mut run;
             let is_maximal = interface::reconverges_maximally(module);
             Workgroup { definitions, memory, machines, cases, is_maximal, first_number: number }
                 .run(trace.as_deref_mut())?;
@@ -79,7 +79,7 @@ pub fn interpret_module(
     Ok(Buffers { input: contents(input, &dispatch.input)?, output: contents(output, &zeros)? })
 }
 
-struct Run<'m> {
+struct Running<'m> {
     module: &'m dr::Module,
     definitions: Definitions<'m>,
     main: &'m dr::Function,
@@ -89,8 +89,8 @@ struct Run<'m> {
     start: Machine<'m>,
 }
 
-impl<'m> Run<'m> {
-    fn new(module: &'m dr::Module, dispatch: &Dispatch) -> Result<Run<'m>, Fault> {
+impl<'m> Running<'m> {
+    fn new(module: &'m dr::Module, dispatch: &Dispatch) -> Result<Running<'m>, Fault> {
         let definitions = Definitions::of(module);
         let main =
             *definitions.functions.get(&interface::entry_point(module)?).ok_or_else(|| lacks("its entry point"))?;
@@ -106,7 +106,7 @@ impl<'m> Run<'m> {
             start.execute(&definitions, &mut memory, global)?;
         }
         let built_ins = interface::built_in_variables(module).collect();
-        Ok(Run { module, definitions, main, memory, built_ins, start })
+        Ok(Running { module, definitions, main, memory, built_ins, start })
     }
 
     /// Fills the buffer at this binding, and gives a pointer to it. A compiler may have dropped an unused one.

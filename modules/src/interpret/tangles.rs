@@ -48,7 +48,7 @@ struct Tangle {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum MeetingPlace {
     Label(Word),
     AfterCall,
 }
@@ -57,7 +57,7 @@ enum Place {
 struct Waiting {
     tangle: Tangle,
     /// Where others can still join it.
-    meets_at: Option<Place>,
+    meets_at: Option<MeetingPlace>,
     /// Whether that is the merge block of a construct that was entered uniformly.
     restores_uniformity: bool,
 }
@@ -77,20 +77,20 @@ pub struct Workgroup<'a, 'm> {
 struct Stack(Vec<Waiting>);
 
 impl Stack {
-    fn meeting(&mut self, place: Place) -> Option<&mut Waiting> {
+    fn meeting(&mut self, place: MeetingPlace) -> Option<&mut Waiting> {
         self.0.iter_mut().rev().find(|waiting| waiting.meets_at == Some(place))
     }
 
-    fn open(&mut self, place: Place, restores_uniformity: bool) {
+    fn open(&mut self, place: MeetingPlace, restores_uniformity: bool) {
         self.0.push(Waiting { tangle: Tangle::default(), meets_at: Some(place), restores_uniformity });
     }
 
     /// Non-reconvergence: a tangle joins others only at a place that is open. Anywhere else it goes on alone.
     /// Escapes: one that goes to an outer place is missing at every place that was opened since.
-    fn send(&mut self, tangle: Tangle, place: Place) {
+    fn send(&mut self, tangle: Tangle, place: MeetingPlace) {
         match self.meeting(place) {
             Some(Waiting { tangle: met, .. }) => *met = Tangle { members: met.members | tangle.members, ..tangle },
-            None if place == Place::AfterCall => {}
+            None if place == MeetingPlace::AfterCall => {}
             None => self.0.push(Waiting { tangle, meets_at: None, restores_uniformity: false }),
         }
     }
@@ -170,7 +170,7 @@ impl<'m> Workgroup<'_, 'm> {
 
     /// Notes what an instruction that has just been executed does to the tangle, and says whether that simply goes on.
     fn goes_on(&self, tangle: Tangle, instruction: &Instruction, stack: &mut Stack) -> bool {
-        let mut labels = ids(instruction).map(Place::Label);
+        let mut labels = ids(instruction).map(MeetingPlace::Label);
         match instruction.class.opcode {
             // Reconvergence: those that execute a selection's header together meet at its merge block.
             Op::SelectionMerge => labels.for_each(|merge| stack.open(merge, tangle.is_uniform)),
@@ -184,8 +184,8 @@ impl<'m> Workgroup<'_, 'm> {
                 stack.open(continue_target, false);
             }
             // Reconvergence: those that make a call together meet after it, however they return.
-            Op::FunctionCall => stack.open(Place::AfterCall, false),
-            Op::Return | Op::ReturnValue => stack.send(tangle, Place::AfterCall),
+            Op::FunctionCall => stack.open(MeetingPlace::AfterCall, false),
+            Op::Return | Op::ReturnValue => stack.send(tangle, MeetingPlace::AfterCall),
             // Reconvergence: those that execute a switch together may meet at any of its cases.
             Op::Switch if self.cases == Cases::Together => {
                 for case in labels.skip(1).collect_vec().into_iter().rev() {
@@ -214,7 +214,7 @@ impl<'m> Workgroup<'_, 'm> {
             let members: Members = rest.iter().filter(|&member| way(member) == way(last)).collect();
             rest = rest - members;
             let is_uniform = tangle.is_uniform && members == tangle.members;
-            stack.send(Tangle { members, is_uniform }, Place::Label(label(last)));
+            stack.send(Tangle { members, is_uniform }, MeetingPlace::Label(label(last)));
         }
     }
 }

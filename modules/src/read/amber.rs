@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv_bmc_model::{Target, Version};
 
 use super::listing::{Place, ReadError, fail};
-use super::script::{DEFAULT_VERSION, Script, Shader, ShaderCode, ShaderEncoding};
+use super::script::{DEFAULT_VERSION, Script, ScriptShader, ShaderCode, ShaderEncoding};
 
 const RAY_TRACING_STAGES: [&str; 6] = ["ray_generation", "any_hit", "closest_hit", "miss", "intersection", "callable"];
 const RAY_TRACING_VERSION: Version = Version { minor: 4 };
@@ -107,7 +107,8 @@ impl ScriptReader<'_> {
         };
         match encoding {
             Some(encoding) => {
-                let shader = code.and_then(|code| Ok(Shader { declaration: place, encoding, code, version: version? }));
+                let shader =
+                    code.and_then(|code| Ok(ScriptShader { declaration: place, encoding, code, version: version? }));
                 self.script.shaders.push(shader);
             }
             None => self.script.passed_over += 1,

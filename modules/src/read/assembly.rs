@@ -214,7 +214,9 @@ impl<'a> Assembler<'_, 'a> {
             (Op::Decorate, 1) => {
                 self.encoded.push(word.parse::<Decoration>().map_or(UNKNOWN_ENUMERANT, |known| known as u32))
             }
-            (Op::Decorate, 2) if let Ok(mode) = word.parse::<FPRoundingMode>() => self.encoded.push(mode as u32),
+            (Op::Decorate, 2) if self.encoded[from + 1] == Decoration::FPRoundingMode as u32 => {
+                self.encoded.push(word.parse::<FPRoundingMode>().map_or(UNKNOWN_ENUMERANT, |known| known as u32));
+            }
             (Op::Switch, 2..) if position.is_multiple_of(2) => {
                 let Some(literal) = integer(word) else { return self.fail_at(index, "expected an integer") };
                 let word_count = self.widths.of(Id(self.encoded[from])).div_ceil(32);

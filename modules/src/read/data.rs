@@ -41,6 +41,8 @@ struct Lifter<'a> {
     capabilities: Vec<Capability>,
     /// What gives small types abilities that the vocabulary does not know.
     widening: Option<&'a Instruction>,
+    /// The decorations and pointer types with a name that the grammar lacks.
+    unknown: Vec<&'a Instruction>,
     unsemantic_sets: FxHashSet<Id>,
     rounding: FxHashMap<Id, FPRoundingMode>,
     blocks: FxHashSet<Id>,
@@ -61,7 +63,7 @@ pub fn lift_data(listing: &Listing) -> LiftedData {
         ending: instruction.place.clone(),
     };
     let foreign = lifter.kept.iter().zip(&instructions).filter(|(_, own)| own.traits.contains(Trait::Foreign));
-    let unjudged = lifter.widening.into_iter().chain(foreign.map(|(kept, _)| kept.0));
+    let unjudged = lifter.widening.iter().chain(&lifter.unknown).copied().chain(foreign.map(|(kept, _)| kept.0));
     LiftedData {
         sites: lifter.kept.iter().map(site).collect(),
         unjudged: unjudged.take(MAX_QUOTED).map(|instruction| listing.quote(instruction)).collect(),
@@ -71,6 +73,17 @@ pub fn lift_data(listing: &Listing) -> LiftedData {
 
 fn is_of_extension(opcode: Opcode) -> bool {
     !matches!(opcode, Opcode::Known(op) if (op as u32) < FIRST_EXTENSION_OPCODE && op != Op::SpecConstantOp)
+}
+
+fn has_unknown_name(op: Op, operands: &[u32]) -> bool {
+    match (op, operands) {
+        (Op::TypePointer, &[_, class, ..]) => StorageClass::from_u32(class).is_none(),
+        (Op::Decorate, &[_, decoration, ref rest @ ..]) => match Decoration::from_u32(decoration) {
+            Some(Decoration::FPRoundingMode) => !matches!(*rest, [mode] if FPRoundingMode::from_u32(mode).is_some()),
+            known => known.is_none(),
+        },
+        _ => false,
+    }
 }
 
 /// Whether its first operand is the pointer or the image that it works on.
@@ -103,6 +116,7 @@ impl<'a> Lifter<'a> {
         let Opcode::Known(op) = instruction.opcode else {
             return self.kept.extend(self.is_in_function.then(|| (instruction, None, TypeFacts::default())));
         };
+        self.unknown.extend(has_unknown_name(op, operands).then_some(instruction));
         match (op, operands, grammar::result_position(op)) {
             (Op::Capability, &[number], _) => self.note_capability(Capability::from_u32(number), instruction),
             (Op::Extension, name, _) if SMALL_TYPE_EXTENSIONS.contains(&&*string(name)) => {

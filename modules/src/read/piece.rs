@@ -13,7 +13,7 @@ use super::body::BlockSite;
 use super::data::{LiftedData, lift_data};
 use super::lift::lift;
 use super::listing::{Listing, Place, ReadError};
-use super::script::{Script, Shader, ShaderCode, ShaderEncoding};
+use super::script::{Script, ScriptShader, ShaderCode, ShaderEncoding};
 use super::subject::{ModuleCode, Overrides, Subject};
 use super::vkscript::{read_vkscript, starts_vkscript};
 use crate::data::DataModule;
@@ -184,7 +184,7 @@ fn line_subject(CfgLine { cfg, spans }: CfgLine, source: &Source, overrides: Ove
 }
 
 /// What the places of a module point into.
-enum Origin<'a> {
+enum ModuleOrigin<'a> {
     Binary(&'a [u8]),
     Text(&'a Source),
 }
@@ -202,11 +202,11 @@ impl PieceReader<'_> {
             offset: error.place.start,
             message: error.message,
         };
-        self.module(binary_listing(bytes), file, Origin::Binary(bytes), &locate);
+        self.module(binary_listing(bytes), file, ModuleOrigin::Binary(bytes), &locate);
     }
 
     fn text_module(&mut self, module: Result<Listing, ReadError>, source: &Source) {
-        self.module(module, &source.name, Origin::Text(source), &|error| {
+        self.module(module, &source.name, ModuleOrigin::Text(source), &|error| {
             source.error(error.place, error.message).into()
         });
     }
@@ -221,7 +221,7 @@ impl PieceReader<'_> {
         }
     }
 
-    fn shader(&mut self, shader: &Shader, script: &Source) {
+    fn shader(&mut self, shader: &ScriptShader, script: &Source) {
         let path = match &shader.code {
             ShaderCode::Inline(code) => return self.shader_text(shader, script, script, code.clone()),
             ShaderCode::File(path) => Path::new(path),
@@ -247,7 +247,7 @@ impl PieceReader<'_> {
     }
 
     /// Reads a shader of `script` whose code is at these bytes of `source`.
-    fn shader_text(&mut self, shader: &Shader, script: &Source, source: &Source, code: Place) {
+    fn shader_text(&mut self, shader: &ScriptShader, script: &Source, source: &Source, code: Place) {
         if shader.encoding == ShaderEncoding::Assembly {
             let module = read_assembly(&source.text, code);
             return self.text_module(module.map(|module| Listing { version: Some(shader.version), ..module }), source);
@@ -260,7 +260,7 @@ impl PieceReader<'_> {
         let locate = |error: ReadError| {
             script.error(shader.declaration.clone(), format!("at byte {}: {error}", error.place.start)).into()
         };
-        self.module(binary_listing(&bytes), &script.name, Origin::Binary(&bytes), &locate);
+        self.module(binary_listing(&bytes), &script.name, ModuleOrigin::Binary(&bytes), &locate);
     }
 
     fn refuse(&mut self, source: &Source, place: &Place, message: impl Into<String>) {
@@ -272,7 +272,7 @@ impl PieceReader<'_> {
         &mut self,
         listing: Result<Listing, ReadError>,
         file: &str,
-        origin: Origin,
+        origin: ModuleOrigin,
         locate: &dyn Fn(ReadError) -> InputError,
     ) {
         let (module, listing) = match listing.and_then(|listing| Ok((lift(&listing)?, listing))) {
@@ -282,8 +282,8 @@ impl PieceReader<'_> {
         self.contents.modules += 1;
         let version = self.overrides.target.map(Target::version).or(module.version).unwrap_or(Env::default().version);
         let (source, code) = match origin {
-            Origin::Binary(bytes) => (None, ModuleCode::Binary(bytes.into())),
-            Origin::Text(source) => (Some(source), ModuleCode::Assembly(source.clone(), module.place)),
+            ModuleOrigin::Binary(bytes) => (None, ModuleCode::Binary(bytes.into())),
+            ModuleOrigin::Text(source) => (Some(source), ModuleCode::Assembly(source.clone(), module.place)),
         };
         let env = |mode| Env {
             version,

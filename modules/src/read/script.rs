@@ -7,13 +7,13 @@ use super::listing::{Place, ReadError};
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     /// A shader that cannot be made out does not hide the others.
-    pub shaders: Vec<Result<Shader, ReadError>>,
+    pub shaders: Vec<Result<ScriptShader, ReadError>>,
     /// How many shaders are in GLSL, HLSL or OpenCL C.
     pub passed_over: usize,
 }
 
 #[derive(Clone, Debug)]
-pub struct Shader {
+pub struct ScriptShader {
     /// The bytes of the script that declare it.
     pub declaration: Place,
     pub encoding: ShaderEncoding,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::listing::{Place, fail};
-use super::script::{DEFAULT_VERSION, Script, Shader, ShaderCode, ShaderEncoding};
+use super::script::{DEFAULT_VERSION, Script, ScriptShader, ShaderCode, ShaderEncoding};
 
 const STAGES: [&str; 6] =
     ["compute", "fragment", "geometry", "tessellation control", "tessellation evaluation", "vertex"];
@@ -53,7 +53,7 @@ pub fn read_vkscript(text: &str) -> Script {
             Some(Section::Spirv(encoding)) => {
                 let start = text[header.end..].find('\n').map_or(text.len(), |length| header.end + length);
                 let code = ShaderCode::Inline(start..next.start);
-                script.shaders.push(Ok(Shader { declaration: header, encoding, code, version: DEFAULT_VERSION }));
+                script.shaders.push(Ok(ScriptShader { declaration: header, encoding, code, version: DEFAULT_VERSION }));
             }
             Some(Section::Glsl) => script.passed_over += 1,
             Some(Section::Other) => {}

@@ -59,7 +59,7 @@ struct PieceKind {
 }
 
 /// For each block, how many different blocks it branches to.
-type Shape = Vec<usize>;
+type PieceShape = Vec<usize>;
 
 /// The pieces of one kind, by shape.
 struct Shelf {
@@ -77,14 +77,14 @@ impl Stock {
     /// Pieces that answer the question.
     pub fn collect(book: &Rulebook, question: &Question, search: &Search) -> Result<Stock, Stopped> {
         let search = Search { ordered: true, ..search.whole() };
-        let mut shelves = BTreeMap::<PieceKind, BTreeMap<Shape, BTreeMap<Digest, Cfg>>>::new();
+        let mut shelves = BTreeMap::<PieceKind, BTreeMap<PieceShape, BTreeMap<Digest, Cfg>>>::new();
         let classify = |found: Spelled| {
             let cfg = found.cfg();
             let kind = PieceKind {
                 has_idle_blocks: idle_blocks(&cfg) > 0,
                 roles: cfg.blocks().iter().filter_map(role).sorted().collect(),
             };
-            let shape: Shape = cfg.blocks().iter().map(target_count).collect();
+            let shape: PieceShape = cfg.blocks().iter().map(target_count).collect();
             (shape.last() == Some(&0) && !is_padded(&cfg))
                 .then(|| (kind, shape, digest_of(Digest(0), found.inputs), cfg))
         };
@@ -109,7 +109,7 @@ impl Stock {
                 if room == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
         }
-        let shelf = |(kind, shapes): (_, BTreeMap<Shape, BTreeMap<Digest, Cfg>>)| Shelf {
+        let shelf = |(kind, shapes): (_, BTreeMap<PieceShape, BTreeMap<Digest, Cfg>>)| Shelf {
             kind,
             shapes: shapes.into_values().map(|pieces| pieces.into_values().collect()).collect(),
         };

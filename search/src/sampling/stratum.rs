@@ -14,7 +14,7 @@ use crate::sat::{Extras, Problem};
 use crate::tuning::GROW_SAMPLES_FROM_BLOCKS;
 use crate::{Search, Stopped};
 
-enum Supply<'a> {
+enum Reserve<'a> {
     /// As many as could be wanted, in random order, from a full listing.
     Listed(std::vec::IntoIter<Cfg>),
     /// The size has more answers than the whole sample needs.
@@ -27,7 +27,7 @@ enum Supply<'a> {
 
 pub struct Stratum<'a> {
     size: Size,
-    supply: Supply<'a>,
+    reserve: Reserve<'a>,
     /// How many answers the size has, if all of them have been listed.
     pub population: Option<usize>,
     /// Why it supplies no more although it may have other answers.
@@ -39,7 +39,7 @@ impl<'a> Stratum<'a> {
         if size.blocks >= GROW_SAMPLES_FROM_BLOCKS {
             return Ok(Stratum {
                 size,
-                supply: Supply::Grown(Crop::new(size, sampling.seed)),
+                reserve: Reserve::Grown(Crop::new(size, sampling.seed)),
                 population: None,
                 shortfall: None,
             });
@@ -51,13 +51,13 @@ impl<'a> Stratum<'a> {
         Ok(match list_lowest(&problem, growers.search, sampling, most)? {
             Some((drawn, population)) => Stratum {
                 size,
-                supply: Supply::Listed(drawn.into_iter()),
+                reserve: Reserve::Listed(drawn.into_iter()),
                 population: Some(population),
                 shortfall: None,
             },
             None => Stratum {
                 size,
-                supply: Supply::Steered { problem, drawn: Vec::new() },
+                reserve: Reserve::Steered { problem, drawn: Vec::new() },
                 population: None,
                 shortfall: None,
             },
@@ -66,7 +66,7 @@ impl<'a> Stratum<'a> {
 
     /// How many more answers it can supply, if there is a known end to them.
     pub fn known_rest(&self) -> Option<usize> {
-        if let Supply::Listed(rest) = &self.supply { Some(rest.len()) } else { None }
+        if let Reserve::Listed(rest) = &self.reserve { Some(rest.len()) } else { None }
     }
 
     /// Passes on `count` further answers, or as many as there are.
@@ -77,14 +77,14 @@ impl<'a> Stratum<'a> {
         growers: &mut Growers,
         take: &mut dyn FnMut(Cfg) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Stopped> {
-        match &mut self.supply {
-            Supply::Listed(rest) => Ok(rest.take(count).try_for_each(take)),
-            Supply::Steered { problem, drawn } => {
+        match &mut self.reserve {
+            Reserve::Listed(rest) => Ok(rest.take(count).try_for_each(take)),
+            Reserve::Steered { problem, drawn } => {
                 let earlier = drawn.len();
                 growers.search.steer(problem, drawn, earlier + count, sampling.seed)?;
                 Ok(drawn[earlier..].iter().map(|inputs| problem.confirmed(inputs, &[])).try_for_each(take))
             }
-            Supply::Grown(crop) => {
+            Reserve::Grown(crop) => {
                 let earlier = crop.seen.len();
                 let flow = crop.extend(growers, count, &mut *take)?;
                 let missing = earlier + count - crop.seen.len();
@@ -100,7 +100,7 @@ impl<'a> Stratum<'a> {
                     others => others?,
                 };
                 self.population = is_all.then_some(crop.seen.len() + others.len());
-                self.supply = Supply::Listed(others.into_iter());
+                self.reserve = Reserve::Listed(others.into_iter());
                 self.draw(missing, sampling, growers, take)
             }
         }

@@ -52,17 +52,15 @@ impl<'a> Problem<'a> {
         let premise = book.premise(search.scope.vocabulary);
         let demands = || premise.iter().chain(question.demands()).copied();
         let all_formulas = || demands().chain(formulas.iter().copied());
-        let observes_layout =
-            matches!(extras, Extras::Observable(_)) && formulas.iter().any(|&formula| book.terms[formula].reads_layout);
+        let is_observed = matches!(extras, Extras::Observable(_));
+        let observes_layout = is_observed && formulas.iter().any(|&formula| book.terms[formula].reads_layout);
         let mut space = Space {
             size,
             free_layout: observes_layout || all_formulas().any(|formula| question.needs_layout(book, formula)),
             free_exits: all_formulas().any(|formula| book.terms[formula].reads_exits),
             annex: None,
         };
-        if size.blocks == 0 || all_formulas().any(|formula| book.terms[formula].reads_own) {
-            space.annex = Some(annex_space(book, all_formulas().collect(), &space, &search.scope)?.into());
-        }
+        space.annex = annex_space(book, all_formulas().collect(), &space, &search.scope)?;
         let mut encoder = Encoder::new(&book.terms, space.clone(), search.scope.env);
         let encode = |encoder: &mut Encoder, formula: TermId| {
             search.stop.check()?;
@@ -122,15 +120,25 @@ impl<'a> Problem<'a> {
     }
 }
 
-fn annex_space(book: &Rulebook, formulas: Vec<TermId>, space: &Space, scope: &Scope) -> Result<AnnexSpace, Stopped> {
+/// `None` if the formulas read only a CFG.
+fn annex_space(
+    book: &Rulebook,
+    formulas: Vec<TermId>,
+    space: &Space,
+    scope: &Scope,
+) -> Result<Option<Arc<AnnexSpace>>, Stopped> {
     let schema = &book.terms.schema;
     let size = space.size;
+    if size.blocks > 0 && !formulas.iter().any(|&formula| book.terms[formula].reads_own) {
+        return Ok(None);
+    }
     let counted =
         schema.having(OwnMembers::Numbered, Sort::Object).filter(|&sig| schema.sig(sig).supply == Supply::Vocabulary);
     let counted =
         counted.map(|top| Pool { top, count: size.instructions, is_exact: true }).filter(|pool| pool.count > 0);
     let pools: Vec<_> = counted.chain(scope.pools.iter().copied()).collect();
     AnnexSpace::new(schema, &book.terms.bases(formulas), &pools, size.blocks, space.first_annex_input())
+        .map(|annex| Some(annex.into()))
         .ok_or(Stopped::TooManyAtoms)
 }
 

@@ -3,7 +3,7 @@
 use rspirv::spirv::{Op, StorageClass, Word};
 use spirv_bmc_model::BlockId;
 
-use super::{Payload, Site};
+use super::site::{Payload, Site};
 use crate::flesh::variant::Ingredient;
 use crate::write::code::Code;
 use crate::write::frame::IN_ORDER;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rspirv::spirv::Word;
 use spirv_bmc_model::{BlockId, Cfg};
 
-use super::Site;
+use super::site::Site;
 use crate::flesh::plan::{Dice, FunctionPlan};
 use crate::flesh::variant::Ingredient;
 use crate::write::code::Code;
@@ -60,7 +60,7 @@ fn add_callee(functions: &mut Vec<FunctionPlan>, caller: usize, cfg: &Cfg, ingre
     free.truncate(random.usize(1..=MAX_CALL_SITES));
     free.iter().for_each(|block| caller.blocks[block.index()].callee = Some(place));
     if !free.is_empty() {
-        let callee = FunctionPlan::new(cfg, caller.variant, dice, first_site, &mut random);
+        let callee = FunctionPlan::new(cfg, caller.variant, dice, first_site, &mut random).with_counters();
         functions.push(callee);
     }
 }

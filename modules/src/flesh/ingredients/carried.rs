@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{Op, Word};
 
-use super::{Payload, Site};
+use super::site::{Payload, Site};
 use crate::flesh::plan::FunctionPlan;
 use crate::flesh::variant::Ingredient;
 use crate::write::code::Code;

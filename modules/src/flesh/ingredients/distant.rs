@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rspirv::spirv::{Op, StorageClass, Word};
 use spirv_bmc_model::BlockId;
 
-use super::{Payload, Site};
+use super::site::{Payload, Site};
 use crate::flesh::plan::FunctionPlan;
 use crate::flesh::variant::Ingredient;
 use crate::write::code::Code;

@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{LoopControl, SelectionControl};
 
-use super::Site;
+use super::site::Site;
 use crate::flesh::variant::Ingredient;
 
 /// For whichever merge instruction the block has. Most ask for the change, since that gives a compiler work.

@@ -3,7 +3,7 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::Op;
 
-use super::Site;
+use super::site::Site;
 use crate::flesh::variant::Ingredient;
 use crate::write::code::Code;
 

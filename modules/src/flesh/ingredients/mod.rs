@@ -10,65 +10,17 @@ mod distant;
 pub mod hints;
 pub mod lines;
 mod private;
+pub mod site;
 pub mod steering;
 
-use rspirv::spirv::{Capability, Op, Word};
+use rspirv::spirv::Capability;
 use spirv_bmc_model::{BlockId, Exit, Merge, Terminator};
 
 use super::plan::FunctionPlan;
 use super::shader::Shader;
 use super::variant::{Ingredient, Variant};
-use crate::dispatch::mark;
 use crate::write::code::Code;
-use crate::write::frame::label;
-
-/// The block that is being written.
-#[derive(Clone, Copy)]
-pub struct Site<'a> {
-    pub shader: &'a Shader<'a>,
-    pub plan: &'a FunctionPlan,
-    pub block: BlockId,
-    /// The blocks that branch to it, each once.
-    pub sources: &'a [BlockId],
-}
-
-impl Site<'_> {
-    /// Adds an OpPhi that takes the value which `from` gives for each source.
-    pub fn phi(
-        self,
-        code: &mut Code,
-        id: Option<Word>,
-        of_type: Word,
-        mut from: impl FnMut(&mut Code, BlockId) -> Word,
-    ) -> Word {
-        let pairs: Vec<_> =
-            self.sources.iter().flat_map(|&source| [from(code, source), label(self.plan.site(source))]).collect();
-        let id = id.unwrap_or_else(|| code.id());
-        code.define(id, Op::Phi, of_type, &pairs)
-    }
-
-    pub fn mark(self) -> u32 {
-        mark(self.plan.site(self.block))
-    }
-
-    pub fn is_quiet(self) -> bool {
-        self.plan.blocks[self.block.index()].is_quiet
-    }
-
-    /// Random numbers for this block alone.
-    pub fn random(self, ingredient: Ingredient) -> fastrand::Rng {
-        fastrand::Rng::with_seed(self.plan.dice.of(ingredient).u64(..).wrapping_add(self.block.0.into()))
-    }
-}
-
-/// An ingredient that computes values in one function. Each block adds what it has computed to its record.
-pub trait Payload {
-    /// Adds the OpPhis of a block.
-    fn phis(&mut self, _site: Site, _code: &mut Code) {}
-
-    /// Adds the rest of a block's work, and gives the value to record. `at_hand` are numbers that the block can use.
-    fn term(&mut self, site: Site, at_hand: [Word; 2], code: &mut Code) -> Option<Word>;
-}
+use site::Payload;
 
 /// The payloads of the variant, for a function whose first block has just been begun.
 pub fn payloads(shader: &Shader, plan: &FunctionPlan, code: &mut Code) -> Vec<Box<dyn Payload>> {

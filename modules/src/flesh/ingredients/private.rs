@@ -3,7 +3,7 @@
 use rspirv::spirv::{StorageClass, Word};
 use spirv_bmc_model::BlockId;
 
-use super::{Payload, Site};
+use super::site::{Payload, Site};
 use crate::write::code::Code;
 
 pub struct Private(Word);

@@ -4,7 +4,7 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, Op, Word};
 use spirv_bmc_model::Terminator;
 
-use super::Site;
+use super::site::Site;
 use crate::flesh::plan::selector_width;
 use crate::flesh::variant::Ingredient;
 use crate::write::code::Code;

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::book::Rulebook;
 use super::context::Context;
+use super::declaration::{Declaration, DeclaredAs, ModuleId};
 use super::module::{AlloyModule, ModuleArgument};
 use super::rule::Theory;
 use super::subsets::{FIELDS, SIGNATURES};
@@ -16,42 +17,6 @@ use crate::syntax::ast::{Expr, Name, Parent, Quantity, Sig};
 
 /// Each use of a signature looks through all of them.
 const MAX_SIGS: usize = 1000;
-
-/// Tells a module from all others. Every copy of the vocabulary of data is the same one.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum ModuleId {
-    Data,
-    At(usize),
-}
-
-impl ModuleId {
-    pub fn of(module: &AlloyModule) -> ModuleId {
-        if module.is_data() { ModuleId::Data } else { ModuleId::At(std::ptr::from_ref(module).addr()) }
-    }
-}
-
-pub struct Declaration {
-    pub name: Name,
-    pub role: Role,
-    pub value: Typed,
-}
-
-#[derive(PartialEq, Eq)]
-pub enum Role {
-    Sig,
-    FieldOf(Box<str>),
-    /// Only its own module sees it.
-    Parameter,
-}
-
-impl Declaration {
-    pub fn label(&self) -> String {
-        match &self.role {
-            Role::FieldOf(owner) => format!("the field of `{owner}`"),
-            _ => "the signature".into(),
-        }
-    }
-}
 
 /// One name of a `sig` paragraph.
 #[derive(Clone, Copy)]
@@ -94,7 +59,7 @@ impl Rulebook {
         Ok(())
     }
 
-    fn enter_declaration(&mut self, module: &AlloyModule, name: &Name, role: Role, value: Typed) {
+    fn enter_declaration(&mut self, module: &AlloyModule, name: &Name, role: DeclaredAs, value: Typed) {
         self.declarations.entry(ModuleId::of(module)).or_default().push(Declaration {
             name: name.clone(),
             role,
@@ -132,7 +97,7 @@ impl Rulebook {
         // The term of a signature depends on all that extend it, so none is made before now.
         for (own, id) in placed {
             let value = self.all_of(self.terms.schema.sort_of(id));
-            self.enter_declaration(own.module, own.name, Role::Sig, value);
+            self.enter_declaration(own.module, own.name, DeclaredAs::Sig, value);
             self.enums.extend(own.sig.is_enum.then_some(id));
         }
         Ok(waiting)
@@ -165,7 +130,7 @@ impl Rulebook {
         let ModuleArgument { parameter, sig, opener } = argument;
         let expr = Expr::name(sig.plain(), sig.span);
         let value = self.resolve_relation(&expr, &mut Context { source: opener, ..Context::of(&theory.root) })?;
-        self.enter_declaration(module, &parameter.name, Role::Parameter, value);
+        self.enter_declaration(module, &parameter.name, DeclaredAs::Parameter, value);
         Ok(())
     }
 
@@ -175,7 +140,7 @@ impl Rulebook {
             return Context::of(module).fail(name.span, "a signature can be a subset of signatures only");
         }
         let value = self.own_relation(module, name, &parents.columns);
-        self.enter_declaration(module, name, Role::Sig, value);
+        self.enter_declaration(module, name, DeclaredAs::Sig, value);
         Ok(())
     }
 
@@ -200,7 +165,7 @@ impl Rulebook {
                     return context.fail(field.span, "a relation can have 4 columns at most, its signature's included");
                 }
                 let value = self.own_relation(module, field, &columns);
-                self.enter_declaration(module, field, Role::FieldOf(name.text.clone()), value);
+                self.enter_declaration(module, field, DeclaredAs::FieldOf(name.text.clone()), value);
             }
         }
         Ok(())
@@ -209,13 +174,14 @@ impl Rulebook {
     /// The signatures, fields and parameters of this name that a module sees.
     pub(super) fn declarations_named(&self, module: &AlloyModule, name: &str) -> impl Iterator<Item = &Declaration> {
         let of = |module| self.declarations.get(&ModuleId::of(module)).into_iter().flatten();
-        let opened = module.opened.iter().flat_map(move |opened| of(opened)).filter(|own| own.role != Role::Parameter);
+        let opened =
+            module.opened.iter().flat_map(move |opened| of(opened)).filter(|own| own.role != DeclaredAs::Parameter);
         opened.chain(of(module)).filter(move |own| *own.name.text == *name)
     }
 
     /// A field of this signature, once it has been declared.
     pub(super) fn field(&mut self, module: &AlloyModule, owner: &str, field: &str) -> Option<Typed> {
-        let is_owners = |own: &&Declaration| matches!(&own.role, Role::FieldOf(sig) if **sig == *owner);
+        let is_owners = |own: &&Declaration| matches!(&own.role, DeclaredAs::FieldOf(sig) if **sig == *owner);
         let own = self.declarations_named(module, field).find(is_owners).map(|own| own.value.clone());
         own.or_else(|| (SIGNATURES.contains(&owner) && FIELDS.contains(&field)).then(|| self.vocabulary(field))?)
     }
