@@ -9,4 +9,4 @@ pred alternates { all from: Block, to: from.branches | Painter.colour[from] != P
 
 pred Valid { spirv/Valid and alternates }
 
-run with_a_loop { Valid and some LoopHeader } for 4 Block
+run with_a_loop { Valid and Block in reachable and some LoopHeader } for 4 Block

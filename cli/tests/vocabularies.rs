@@ -57,7 +57,7 @@ fn a_model_with_no_blocks_has_alloys_verdicts() {
         run { #Crow = 3 } for 3 expect 0
         run { #Crow = 2 and Ringed = Crow } for 3 expect 1
         run { #Oldest.log = 3 } for 3 but 2 seq expect 0
-        run { Oldest.log[1] = last and Oldest.log.first = first } for 3 expect 1
+        run { Oldest.log[1] = last and Oldest.log[0] = first } for 3 expect 1
         check { #Time = 3 and first.*next = Time and univ = Time + Hole + Bird and no Dove & Crow } for 3",
     );
     let ran = folder.run("spirv-bmc run a.als").prints(0, "Ringed home=Hole$0}");
