@@ -28,7 +28,7 @@ OpFunctionEnd
 fn a_cfg_is_listed_once_however_its_helpers_are_filled_in() {
     let folder = Folder::new();
     folder.write("a.als", "open spirv sig Token { at: Block } pred Valid { spirv/Valid and Token.at = HeaderBlock }");
-    for (scope, most) in [("3", 3), ("1", 1), ("3 but 0 Token", 0)] {
+    for (scope, most) in [("3", 3), ("1", 1), ("3 but 0 Token", 0), ("0", 0)] {
         let with_helpers =
             folder.run(&format!("spirv-bmc generate --blocks 4 --rules a.als --helpers '{scope}' --verify")).exits(0);
         let plain = folder.run(&format!("spirv-bmc generate --blocks 4 --where '#HeaderBlock <= {most}'")).out;
@@ -95,6 +95,11 @@ fn check_says_which_instruction_needs_which_capability() {
 
     folder.run("spirv-bmc reduce a.spvasm --rules spirv-data -o small.spvasm").says(0, "from 4 to 3 instructions");
     folder.run(&format!("{check} small.spvasm")).prints(1, "invalid, breaks small_type_use (");
+    folder.write(
+        "marked.als",
+        "open spirv_data sig Marked in Instruction {} pred Valid { spirv_data/Valid and some Marked }",
+    );
+    folder.run("spirv-bmc generate --rules marked.als --limit 1 --format spvasm").prints(0, "OpEntryPoint");
     folder.run(&format!("echo ret | {check} -")).says(2, "this is a CFG");
     folder
         .run(&format!("echo 'with Instruction$0{{opcode=OpLaod}}' | {check} -"))

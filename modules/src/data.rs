@@ -16,6 +16,7 @@ pub const FIRST_RESULT_ID: Word = FIRST_LABEL_ID + 1;
 
 const INSTRUCTION: &str = "Instruction";
 const MODULE: &str = "Module";
+const FIELDS: [&str; 8] = ["capabilities", "opcode", "shape", "scalars", "storage", "target", "inputs", "rounding"];
 
 #[derive(Debug, EnumSetType, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
@@ -163,6 +164,18 @@ impl DataModule {
             self.instructions.iter().enumerate().map(|(place, own)| (instruction_atom(place), own.properties()));
         let capabilities = self.capabilities.iter().map(|capability| enumerant("capabilities", capability)).collect();
         Annex::new(true, instructions.chain([(Atom::Fixed(MODULE.into()), capabilities)]))
+    }
+
+    /// The same as [`DataModule::of`], for an annex that may also have the helpers of a rule file.
+    pub fn among_helpers(annex: &Annex) -> Result<DataModule, String> {
+        let is_own =
+            |property: &&Property| FIELDS.contains(&&*property.name) || parsed::<Trait>(&property.name).is_some();
+        let own = annex.iter().filter(|(atom, _)| match atom {
+            Atom::Numbered(sig, _) => **sig == *INSTRUCTION,
+            _ => **atom == Atom::Fixed(MODULE.into()),
+        });
+        let own = own.map(|(atom, properties)| (atom.clone(), properties.iter().filter(is_own).cloned().collect()));
+        DataModule::of(&Annex::new(true, own))
     }
 
     /// The error names the first thing that a module cannot have.

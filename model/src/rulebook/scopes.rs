@@ -11,7 +11,7 @@ use super::module::AlloyModule;
 use super::rule::{Theory, Vocabulary};
 use super::types::{Resolved, Sort, Typed};
 use crate::logic::{Base, Op, OwnMembers, Pool, Supply, TermId, Unary};
-use crate::syntax::ast::{Bound, Comparator, Expr, ExprKind, Quantity, Span};
+use crate::syntax::ast::{Bound, Comparator, Expr, ExprKind, Name, Quantity, Span};
 use crate::{Source, SourceError, syntax};
 
 /// Alloy's scope where a command gives none.
@@ -51,13 +51,20 @@ impl Rulebook {
     /// `bounds` is what would follow `for` in a command, such as `3 but 2 Path`.
     pub fn helper_scope(&mut self, theory: &Theory, bounds: &Source) -> Result<HelperScope, SourceError> {
         let context = Context { source: bounds, ..Context::of(&theory.root) };
-        let bounds = syntax::parse_bounds(bounds)?;
+        let mut bounds = syntax::parse_bounds(bounds)?;
         let is_of_search = |name: &str| {
             [principal_of(theory.vocabulary()), Some("seq"), Some("int"), Some("Int")].contains(&Some(name))
         };
         if let Some(name) = bounds.iter().flat_map(|bound| &bound.name).find(|name| is_of_search(&name.text)) {
-            return context.fail(name.span, "only a helper signature can have a bound here");
+            return context.fail(
+                name.span,
+                "only a helper signature can have a bound here; the overall one also bounds each `seq`",
+            );
         }
+        // The search bounds the blocks itself, so an overall bound of 0 must not reach them.
+        let principal = principal_of(theory.vocabulary()).map(|name| Name { text: name.into(), span: Span::default() });
+        let count = overall_scope(&bounds).unwrap_or(DEFAULT_SCOPE).max(1);
+        bounds.extend(principal.map(|name| Bound { exactly: false, count, span: name.span, name: Some(name) }));
         let helpers = self.sizes(theory, &bounds, &context)?.helpers;
         let sequences = self.sequence_limits(&theory.root, overall_scope(&bounds).unwrap_or(DEFAULT_SCOPE))?;
         Ok(HelperScope { demand: self.terms.and([helpers.demand, sequences]), ..helpers })
@@ -72,8 +79,10 @@ impl Rulebook {
         let mut hierarchy = Hierarchy::of(vocabulary.sigs.iter().filter(|_| lacks_blocks).chain(declared()));
         let mut demands = Vec::new();
         let mut least_overall = 0;
+        let has_own_bound = bounds.iter().flat_map(|bound| &bound.name).any(|name| Some(name.plain()) == principal);
         for bound in bounds {
             match bound.name.as_ref().map(|name| (name.plain(), name.span)) {
+                None if has_own_bound => {}
                 named
                     if bound.count == 0
                         && named.map_or(principal, |(name, _)| Some(name)) == principal

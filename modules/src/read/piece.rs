@@ -167,7 +167,7 @@ fn line_subject(CfgLine { cfg, spans }: CfgLine, source: &Source, overrides: Ove
     let objection = match (cfg.lone_annex(), overrides.vocabulary) {
         (Some(annex), Vocabulary::Data) => DataModule::of(annex).err(),
         (None, Vocabulary::Data) => Some("this is a CFG, and the rules are about data".into()),
-        (Some(_), _) => Some("this has no blocks; an instance of data is read with `--rules spirv-data`".into()),
+        (Some(_), _) => Some("this has no blocks; only `check`, `compare`, `crosscheck` and `reduce` take data, with `--rules spirv-data`".into()),
         (None, _) => None,
     };
     if let Some(message) = objection {

@@ -16,7 +16,7 @@ pub struct Skeleton(dr::Module);
 impl Skeleton {
     pub fn new(cfg: &Cfg, target: Target, mode: Mode) -> Result<Skeleton, EmitError> {
         if let Some(annex) = cfg.lone_annex() {
-            let data = DataModule::of(annex).map_err(EmitError::NoData)?;
+            let data = DataModule::among_helpers(annex).map_err(EmitError::NoData)?;
             return data_module(&data, Setting { target, mode }).map(Skeleton);
         }
         let has_discard = cfg.blocks().iter().any(|block| is_discard(&block.terminator));
