@@ -66,8 +66,8 @@ pred computes[i: Instruction] {
 
 pred composes[i: Instruction] {
   no i.target and i + i.inputs in objects and i.inputs.scalars = i.scalars
-  let whole = i.inputs - shape.scalar, part = i.inputs & shape.scalar {
-    i.opcode = OpCompositeExtract implies i.shape = scalar and one whole and no part else i.shape != scalar and one part
+  let whole = i.inputs - shape.scalar, piece = i.inputs & shape.scalar {
+    i.opcode = OpCompositeExtract implies i.shape = scalar and one whole and no piece else i.shape != scalar and one piece
     i.opcode = OpCompositeConstruct implies no whole
     i.opcode = OpCompositeInsert implies one whole and whole.shape = i.shape
   }

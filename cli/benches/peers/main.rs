@@ -67,6 +67,7 @@ fn against_alloy_on_data() {
     let command = "run { Valid and well_typed and connected and no_idle_capability } for 3";
     folder.write("bench.als", format!("open spirv_data\nopen data_generated\n{command}\n"));
     let theirs = measure(&mut alloy(&folder.0.path().join("bench.als"), 0, 15));
+    assert!(theirs.lines > 0, "Alloy has found no instance, so it cannot read the exported files");
     let theirs = row("Alloy, 3 instructions", theirs.lines, &theirs);
     let ours = generate("--rules spirv-data --instructions 3", &[]);
     println!("\nspirv-bmc is {:.0} times as fast as Alloy.", row("spirv-bmc, the same", ours.lines, &ours) / theirs);
