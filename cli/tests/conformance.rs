@@ -183,7 +183,7 @@ fn amber_runs_a_suite_and_minds_its_expectations() {
         .run("amber -p s/amber/*.amber s/amber/features/*.amber && amber -d s/amber/*_in_*.amber")
         .prints(0, " 0 fail");
     folder
-        .run("sed 's/ EQ 1 / EQ 2 /' s/amber/equal_labels.amber > wrong.amber && amber -d wrong.amber")
+        .run("sed 's/ EQ / EQ 7/' s/amber/equal_labels.amber > wrong.amber && amber -d wrong.amber")
         .prints(1, "1 fail");
 }
 
