@@ -44,6 +44,15 @@ fn a_cfg_is_listed_once_however_its_helpers_are_filled_in() {
 }
 
 #[test]
+fn a_constraint_on_a_helper_is_refused_where_nothing_chooses_it() {
+    let folder = Folder::new();
+    folder.write("a.als", "open spirv sig Token {} pred Valid { spirv/Valid }");
+    for command in ["compare a.als spirv", "crosscheck --rules a.als", "test --rules a.als"] {
+        folder.run(&format!("spirv-bmc {command} --where 'some Token'")).says(2, "--where reads a helper");
+    }
+}
+
+#[test]
 fn a_model_with_no_blocks_has_alloys_verdicts() {
     let folder = Folder::new();
     folder.write(

@@ -115,6 +115,7 @@ fn by_search(arguments: &CompareArguments, book: &mut Rulebook, mut out: Differe
         .constraints
         .resolve(book, a, Answers::Single)
         .or_else(|error| arguments.constraints.resolve(book, b, Answers::Single).map_err(|_| error))?;
+    constraints.refuse_helpers(book)?;
     let validators = arguments.validators.open(arguments.scope.env.setting()?, Validator::AMPLE_TIME)?;
     let status = if validators.complain() { Status::Unusable } else { Status::Done };
     let progress = terminal::progress("");

@@ -104,6 +104,17 @@ pub struct Constraints {
     pub texts: Vec<String>,
 }
 
+impl Constraints {
+    /// For commands that give helpers no scope, where a helper would always be empty.
+    pub fn refuse_helpers(&self, book: &Rulebook) -> Result<()> {
+        ensure!(
+            !self.formulas.iter().any(|&formula| book.terms[formula].reads_helpers),
+            "--where reads a helper signature or field, which only a `generate` of valid instances can choose"
+        );
+        Ok(())
+    }
+}
+
 /// Whether a search lists its answers. A listing of data leaves out the modules that only repeat others.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answers {
@@ -142,6 +153,9 @@ impl WhereOption {
     ) -> Result<(RuleSet, Constraints)> {
         let rules = load_rules(book, &rules.name(), &self.sources(), helpers)?;
         let constraints = self.resolve(book, &rules, Answers::Listed)?;
+        if helpers == Helpers::Refused {
+            constraints.refuse_helpers(book)?;
+        }
         Ok((rules, constraints))
     }
 }
