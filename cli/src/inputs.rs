@@ -14,6 +14,7 @@ use spirv_bmc_search::parallel::{Order, Outlet, Workers};
 use spirv_bmc_search::{Interrupted, Stop};
 use walkdir::WalkDir;
 
+use crate::options::{ExcludeOption, Inputs};
 use crate::status::Status;
 use crate::terminal;
 
@@ -92,11 +93,12 @@ fn pieces_of_file(path: &Path) -> Vec<Piece> {
     bytes.map_or_else(|error| unreadable(path, error), |bytes| Piece::split(&name, bytes))
 }
 
-fn pieces(path: &Path) -> impl Iterator<Item = Piece> {
+fn pieces<'a>(path: &'a Path, exclusions: &ExcludeOption) -> impl Iterator<Item = Piece> + use<'a> {
     let is_mark = |file: &Path| file.file_name().is_some_and(|name| name == UNFINISHED);
     let mut files: Vec<walkdir::Result<PathBuf>> = vec![Ok(path.into())];
     if path.is_dir() {
         let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        let entries = entries.filter_entry(|entry| entry.depth() == 0 || !exclusions.excludes(path, entry.path()));
         let wanted = entries
             .filter_ok(|entry| entry.file_type().is_file() && (is_input_name(entry.path()) || is_mark(entry.path())));
         files = wanted.map_ok(|entry| entry.into_path()).collect();
@@ -115,8 +117,8 @@ fn pieces(path: &Path) -> impl Iterator<Item = Piece> {
 }
 
 /// The pieces of all the paths, in lots that are worth handing to a thread.
-fn tasks(paths: &[PathBuf]) -> impl Iterator<Item = Vec<Piece>> {
-    paths.iter().flat_map(|path| pieces(path)).batching(|pieces| {
+fn tasks(Inputs { paths, exclusions }: Inputs) -> impl Iterator<Item = Vec<Piece>> {
+    paths.iter().flat_map(|path| pieces(path, exclusions)).batching(|pieces| {
         let mut bytes = 0;
         let is_short = |piece: &Piece| {
             bytes += piece.byte_count();
@@ -136,7 +138,7 @@ struct Worked<Output> {
 /// Runs `work` on each function, and passes the results to `consume` in input order. What
 /// cannot be read, or fails in `work`, is reported and counted, and stops nothing else.
 pub fn each<Output: Send>(
-    paths: &[PathBuf],
+    inputs: Inputs,
     overrides: Overrides,
     jobs: Option<usize>,
     work: impl Fn(Subject) -> Result<Output> + Sync,
@@ -170,7 +172,7 @@ pub fn each<Output: Send>(
         }
         anyhow::Ok(())
     };
-    let mut tasks = tasks(paths).peekable();
+    let mut tasks = tasks(inputs).peekable();
     let Some(first) = tasks.next() else { return Ok(read) };
     if tasks.peek().is_none() {
         // Starting threads would take a good part of the time for one module.

@@ -4,6 +4,7 @@ mod commands;
 mod findings;
 mod format;
 mod inputs;
+mod mended_file;
 mod options;
 mod output;
 mod signals;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{audit, check, compare, convert, crosscheck, generate, merge, reduce, rules, run, suite, test};
+use commands::{audit, check, compare, convert, crosscheck, generate, merge, reduce, repair, rules, run, suite, test};
 use status::Status;
 
 /// A bounded model checker for SPIR-V structured control flow.
@@ -32,6 +33,9 @@ enum Command {
     /// Judge the control flow of modules, scripts and CFGs
     #[command(after_help = "Example: spirv-bmc check shader.spv tests/")]
     Check(check::CheckArguments),
+    /// Find the fewest edits that make each function valid, and write the mended file
+    #[command(after_help = "Example: spirv-bmc repair shader.spv -o mended.spv")]
+    Repair(repair::RepairArguments),
     /// Enumerate or sample CFGs
     #[command(after_help = "Example: spirv-bmc generate --blocks 5 --violate structured_exit --limit 10")]
     Generate(generate::GenerateArguments),
@@ -87,6 +91,7 @@ fn main() -> ExitCode {
     };
     let result = match command {
         Command::Check(arguments) => check::run(arguments),
+        Command::Repair(arguments) => repair::run(arguments),
         Command::Generate(arguments) => generate::run(arguments),
         Command::Crosscheck(arguments) => crosscheck::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),

@@ -5,15 +5,18 @@
 
 mod circuit;
 mod cnf;
+mod instances;
 mod integer;
 mod lanes;
 mod matrix;
 mod paths;
 mod space;
 mod translate;
+mod vicinity;
 
 pub use circuit::{Bit, Circuit, Input};
 pub use cnf::{ClauseWriter, Cnf};
 pub use lanes::{GateProgram, LANES, Lanes, Specialized};
 pub use space::{AnnexSpace, MAX_SYMMETRY_BROKEN, Size, Space};
 pub use translate::Encoder;
+pub use vicinity::Vicinity;

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 use spirv_bmc_model::Env;
 use spirv_bmc_model::logic::{Base, Binary, Binder, Op, TermId, Terms, Unary, Var};
 
+use crate::instances::Instances;
 use crate::matrix::{AtomNumber, Matrix};
-use crate::{Bit, Circuit, Space, integer, paths};
+use crate::{Bit, Circuit, Size, Space, Vicinity, integer, paths};
 
 /// A term and the values of its free variables.
 type Instance = (TermId, [AtomNumber; 2]);
@@ -15,7 +16,8 @@ type Instance = (TermId, [AtomNumber; 2]);
 /// Builds the circuit of formulas over one space.
 pub struct Encoder<'a> {
     terms: &'a Terms,
-    space: Space,
+    space: &'a dyn Instances,
+    size: Size,
     env: Env,
     pub circuit: Circuit,
     bindings: [AtomNumber; Var::LIMIT],
@@ -24,13 +26,22 @@ pub struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(terms: &'a Terms, space: Space, env: Env) -> Self {
-        let circuit = space.circuit();
+    pub fn new(terms: &'a Terms, space: &'a Space, env: Env) -> Self {
+        Encoder::over(terms, space, env)
+    }
+
+    /// For formulas over the mendings of one CFG.
+    pub fn near(terms: &'a Terms, vicinity: &'a Vicinity, env: Env) -> Self {
+        Encoder::over(terms, vicinity, env)
+    }
+
+    fn over(terms: &'a Terms, space: &'a dyn Instances, env: Env) -> Self {
         Encoder {
             terms,
             space,
+            size: space.size(),
             env,
-            circuit,
+            circuit: space.circuit(),
             bindings: [0; Var::LIMIT],
             relations: FxHashMap::default(),
             formulas: FxHashMap::default(),
@@ -90,7 +101,7 @@ impl<'a> Encoder<'a> {
             Op::Some(relation) => self.is_inhabited(relation),
             Op::Lone(relation) => {
                 let relation = self.relation(relation);
-                let bits = self.space.condensed(relation.bits(), &mut self.circuit);
+                let bits = self.space.condensed(relation.bits().collect(), &mut self.circuit);
                 self.circuit.at_most_one(bits)
             }
             Op::Less(left, right) => integer::less(&self.sum(left), &self.sum(right), &mut self.circuit),
@@ -161,13 +172,13 @@ impl<'a> Encoder<'a> {
     }
 
     fn grid(&mut self, edges: TermId) -> paths::Grid {
-        self.relation(edges).grid(self.space.size.blocks)
+        self.relation(edges).grid(self.size.blocks)
     }
 
     fn dominance(&mut self, edges: TermId) -> Matrix {
         let edges = self.grid(edges);
-        Matrix::from_grid(&if self.space.structural_rows(&edges, &mut self.circuit) == self.space.size.reachable() {
-            paths::dominance_when_numbered(edges, self.space.size.reachable(), &mut self.circuit)
+        Matrix::from_grid(&if self.space.structural_rows(&edges, &mut self.circuit) == self.size.reachable() {
+            paths::dominance_when_numbered(edges, self.size.reachable(), &mut self.circuit)
         } else {
             paths::dominance(edges, &mut self.circuit)
         })
@@ -175,13 +186,13 @@ impl<'a> Encoder<'a> {
 
     fn unary(&mut self, op: Unary, inner_term: TermId) -> Matrix {
         let inner = self.relation(inner_term);
-        let blocks = self.space.size.blocks;
+        let blocks = self.size.blocks;
         let circuit = &mut self.circuit;
         match op {
             Unary::Transpose => inner.map_pairs(circuit, |a, b| [b, a]),
             Unary::FirstColumn => inner.first_column(circuit),
             Unary::LastColumn => inner.map_pairs(circuit, |_, b| [b]),
-            Unary::Count => integer::count(self.space.condensed(inner.bits(), circuit), circuit),
+            Unary::Count => integer::count(self.space.condensed(inner.bits().collect(), circuit), circuit),
             Unary::Min => integer::first(inner.members(), circuit),
             Unary::Max => integer::first(inner.members().rev(), circuit),
             Unary::Closure if self.terms[inner_term].reads_own => {
@@ -213,7 +224,7 @@ impl<'a> Encoder<'a> {
 
     /// `start.^edges`
     fn reached(&mut self, start: &Matrix, edges: TermId) -> Matrix {
-        let size = self.space.size;
+        let size = self.size;
         let mut grid = self.grid(edges);
         let mut starts = vec![Bit::FALSE; size.blocks];
         start.members().for_each(|(atom, present)| starts[atom as usize] = present);

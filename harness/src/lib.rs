@@ -2,6 +2,7 @@
 //!
 //! This crate reads and writes the formats that later runs open. It lays out no report.
 
+mod advice;
 mod assembler;
 mod campaign;
 mod crosscheck;
@@ -20,6 +21,7 @@ mod tuning;
 mod validator;
 mod worker;
 
+pub use advice::{Advice, Adviser, Remedy};
 pub use assembler::assemble;
 pub use campaign::{Campaign, Test, TestSource, Variety};
 pub use crosscheck::{CasePlan, Crosscheck, GivenCfg, all_settings};

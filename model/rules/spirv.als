@@ -43,7 +43,8 @@ pred distinct_labels[written: set Block] {
 -- 2.11.1: declarations ------------------------------------------------------
 
 /** No two headers name the same merge block.
-    @section 2.11.1 */
+    @section 2.11.1
+    @explain `merge.(header.merge)` have the same merge block, `header.merge` */
 pred unique_merge[written: set Block] {
   all header: HeaderBlock & written, other_header: merge.(header.merge) & written |
     other_header = header
@@ -162,7 +163,15 @@ pred permitted_exit[a, b: Block, back, heads, selections, loops, continues, case
 /** A branch leaves a construct only to end the innermost selection, to break or
     continue the innermost loop, to start or skip the next iteration, to break the
     innermost switch, or to fall into another case.
-    @section 2.11.3 */
+    @section 2.11.3
+    @explain `source` -> `target` leaves the selection or switch headed by `left[selections, source, target]`
+    @explain `source` -> `target` leaves the loop headed by `left[loops, source, target]`
+    @explain `source` -> `target` leaves the continue construct of the loop `left[continues, source, target]`
+    @explain `source` -> `target` leaves the case that begins at `left[cases, source, target]`
+    @explain the exits open to `source` are
+      `{ exit: Block.(merge + continue + heads + back) |
+         leaves_a_construct[source, exit, selections, loops, continues, cases]
+         and permitted_exit[source, exit, back, heads, selections, loops, continues, cases] }` */
 pred structured_exit[live: set Block, back, heads, selections, loops, continues, cases: Block -> Block] {
   all source: live, target: source.branches |
     leaves_a_construct[source, target, selections, loops, continues, cases]
@@ -170,7 +179,8 @@ pred structured_exit[live: set Block, back, heads, selections, loops, continues,
 }
 
 /** A branch out of a continue construct goes to the header or the merge block of its loop.
-    @section 2.11.3 */
+    @section 2.11.3
+    @explain the exits open to `source` are `header + header.merge` */
 pred continue_exit[continues: Block -> Block] {
   all header: LoopHeader, source: header.continues, target: source.branches - header.continues |
     target in header + header.merge

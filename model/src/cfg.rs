@@ -33,6 +33,17 @@ pub enum Terminator {
     Switch(SmallVec<[BlockId; 4]>),
 }
 
+impl Terminator {
+    fn labels_mut(&mut self) -> &mut [BlockId] {
+        match self {
+            Terminator::Exit(_) => &mut [],
+            Terminator::Branch(target) => std::slice::from_mut(target),
+            Terminator::Conditional(targets) => targets,
+            Terminator::Switch(targets) => targets,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Block {
     pub merge: Merge,
@@ -55,6 +66,10 @@ impl Block {
             Terminator::Conditional(targets) => targets,
             Terminator::Switch(targets) => targets,
         }
+    }
+
+    pub fn labels_mut(&mut self) -> &mut [BlockId] {
+        self.terminator.labels_mut()
     }
 
     pub fn merge_block(&self) -> Option<BlockId> {
@@ -87,13 +102,7 @@ impl Block {
             Merge::Selection { merge } => [Some(merge), None],
             Merge::Loop { merge, continue_target } => [Some(merge), Some(continue_target)],
         };
-        let labels = match &mut self.terminator {
-            Terminator::Exit(_) => &mut [],
-            Terminator::Branch(target) => std::slice::from_mut(target),
-            Terminator::Conditional(targets) => &mut targets[..],
-            Terminator::Switch(targets) => &mut targets[..],
-        };
-        declared.into_iter().flatten().chain(labels)
+        declared.into_iter().flatten().chain(self.terminator.labels_mut())
     }
 }
 

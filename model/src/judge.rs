@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::logic::{Op, TermId, Terms};
-use crate::{Cfg, Env, Evaluator, FormFault, FormRule, Rule, RuleSet, Rulebook, Verdict, Vocabulary};
+use crate::{Annex, Cfg, Env, Evaluator, FormFault, FormRule, Rule, RuleSet, Rulebook, Verdict, Violation, Vocabulary};
 
 /// A rule set that is ready to judge functions. It needs no rule file once it is made, and can be stored.
 #[derive(Serialize, Deserialize)]
@@ -14,6 +14,9 @@ pub struct Judge {
     /// The name of each other reading, and its `Valid`.
     readings: Vec<(String, TermId)>,
     pub vocabulary: Vocabulary,
+    /// The rules of `values.als`. They have terms of their own, which keeps their signatures from the other rules.
+    value_terms: Terms,
+    value_rules: Vec<Rule>,
 }
 
 impl Judge {
@@ -31,7 +34,31 @@ impl Judge {
                 readings.push((reading.name, book.terms.and(formulas)));
             }
         }
-        Judge { terms: book.terms, vocabulary: rules.theory.vocabulary(), rules: rules.rules, readings }
+        let mut value_book = Rulebook::default();
+        Judge {
+            terms: book.terms,
+            vocabulary: rules.theory.vocabulary(),
+            rules: rules.rules,
+            readings,
+            value_rules: value_book.value_rules().rules,
+            value_terms: value_book.terms,
+        }
+    }
+
+    /// The same less the rules of `values.als` that have these names.
+    pub fn without_value_rules(mut self, names: &[&str]) -> Judge {
+        self.value_rules.retain(|rule| !names.contains(&&*rule.name));
+        self
+    }
+
+    /// The rules of `values.als` that a function breaks, if `values` are its instructions.
+    pub fn value_violations<'a>(&'a self, cfg: &'a Cfg, values: &'a Annex, env: Env) -> Vec<Violation<'a>> {
+        explained(&mut Evaluator::with_annex(&self.value_terms, cfg, Some(values), env), &self.value_rules)
+    }
+
+    /// Whether another layout can mend this rule of `values.als`.
+    pub fn reads_layout(&self, value_rule: &str) -> bool {
+        self.value_rules.iter().any(|rule| rule.name == value_rule && self.value_terms[rule.formula].reads_layout)
     }
 
     /// Judges by `spirv`, and tries every other plausible reading of it.
@@ -41,32 +68,58 @@ impl Judge {
         Judge::new(book, spirv)
     }
 
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
     /// Whether its verdicts say which readings contest them.
     pub fn tries_readings(&self) -> bool {
         !self.readings.is_empty()
     }
 
     pub fn judge<'a>(&'a self, cfg: &'a Cfg, env: Env) -> Verdict<'a> {
-        self.judge_function(cfg, env, &FormFault::in_cfg(cfg))
+        self.judge_function(cfg, env, &FormFault::in_cfg(cfg), None)
     }
 
-    /// The verdict on a function that has these faults of form, and no others.
-    pub fn judge_function<'a>(&'a self, cfg: &'a Cfg, env: Env, faults: &[FormFault]) -> Verdict<'a> {
+    /// The verdict on a function that has these faults of form, and no others. `values` are the instructions
+    /// within its blocks, where those are known.
+    pub fn judge_function<'a>(
+        &'a self,
+        cfg: &'a Cfg,
+        env: Env,
+        faults: &[FormFault],
+        values: Option<&'a Annex>,
+    ) -> Verdict<'a> {
         let mut verdict = Verdict { violations: FormFault::violations(faults), ..Verdict::default() };
         if faults.iter().any(|fault| fault.rule == FormRule::NestingDepth) {
             return verdict;
         }
         let mut evaluator = Evaluator::over(&self.terms, cfg, env);
-        verdict.violations.extend(evaluator.violations(&self.rules));
+        verdict.violations.extend(explained(&mut evaluator, &self.rules));
+        let of_values = values.map(|values| self.value_violations(cfg, values, env)).unwrap_or_default();
         verdict.not_applied = self.rules.iter().filter(|rule| !evaluator.holds(rule.condition)).collect();
-        // No reading excuses a fault of form.
-        if faults.is_empty() {
+        // No reading excuses a fault of form or of values.
+        if faults.is_empty() && of_values.is_empty() {
             let is_valid = verdict.is_valid();
             let dissenting = self.readings.iter().filter(|(_, valid)| evaluator.holds(*valid) != is_valid);
             verdict.contested_by = dissenting.map(|(name, _)| name.as_str()).collect();
         }
+        verdict.violations.extend(of_values);
         verdict
     }
+}
+
+fn explained<'a>(evaluator: &mut Evaluator<'a>, rules: &'a [Rule]) -> Vec<Violation<'a>> {
+    let mut violations = evaluator.violations(rules);
+    for violation in &mut violations {
+        let rule = rules.iter().find(|rule| rule.name == violation.rule).expect("it is one of the rules");
+        violation.notes = evaluator.notes(rule, violation);
+    }
+    violations
 }
 
 /// A formula that means `own`, but is quicker once `known` has been evaluated.

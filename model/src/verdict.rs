@@ -42,13 +42,32 @@ pub struct Violation<'a> {
     pub culprits: Vec<Culprits<'a>>,
     pub has_more_offences: bool,
     pub bypasses: Vec<Bypass>,
+    /// Only a [`crate::Judge`] gives these.
+    pub notes: Vec<Note<'a>>,
+}
+
+/// What a rule file says about one offence.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Note<'a> {
+    /// The words before, between and after the sets.
+    pub words: &'a [String],
+    pub sets: Vec<Vec<BlockId>>,
 }
 
 impl<'a> Violation<'a> {
     pub(crate) fn new(rule: &'a str, summary: &'a str, section: &'a str, mut offences: Vec<Offence<'a>>) -> Self {
         let has_more_offences = offences.len() > MAX_PLACES;
         offences.truncate(MAX_PLACES);
-        Violation { rule, summary, section, offences, culprits: Vec::new(), has_more_offences, bypasses: Vec::new() }
+        Violation {
+            rule,
+            summary,
+            section,
+            offences,
+            culprits: Vec::new(),
+            has_more_offences,
+            bypasses: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     pub(crate) fn of_culprits(rule: &'a Rule, mut culprits: Vec<Culprits<'a>>) -> Self {

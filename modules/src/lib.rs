@@ -8,6 +8,7 @@ mod dispatch;
 mod flesh;
 mod interpret;
 mod members;
+mod mend;
 mod read;
 mod specimen;
 mod tangles;
@@ -18,9 +19,10 @@ pub use dispatch::{Buffers, Deviation, Dispatch, INPUT_BINDING, Launch, OUTPUT_B
 pub use flesh::{Ingredient, Program, Recipe, Variant};
 pub use interpret::{Cases, Fault, interpret};
 pub use members::Members;
+pub use mend::{Splice, new_block_name};
 pub use read::{
-    BlockSite, Body, Contents, Function, InputError, Module, ModuleCode, Overrides, Piece, ReadError, Subject,
-    is_binary, is_input_name, read_binary, requirements, words_of,
+    BlockSite, Body, Contents, Function, InputError, Module, ModuleCode, Overrides, Piece, ReadError, SourcePosition,
+    Subject, Values, is_binary, is_input_name, read_binary, requirements, words_of,
 };
 pub use rspirv::spirv::Capability;
 pub use specimen::{Specimen, SpecimenKind, SpecimenRun};

@@ -1,16 +1,13 @@
 //! Errors and verdicts in rustc's style.
 
-use std::ops::Range;
-
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 use itertools::Itertools;
-use spirv_bmc_model::{
-    BlockId, Bypass, Cfg, Culprits, DominanceKind, Mode, Offence, Source, SourceError, Verdict, Violation,
-};
-use spirv_bmc_modules::{BlockSite, Subject};
+use spirv_bmc_harness::Remedy;
+use spirv_bmc_model::{Atom, BlockId, Bypass, Cfg, DominanceKind, Mode, Source, SourceError, Verdict, Violation};
+use spirv_bmc_modules::Subject;
 
-use crate::listing::listing;
-use crate::words::location;
+use crate::marks::{Mark, block_marks, instruction_mark, remedy_marks, roles};
+use crate::words::{self, location};
 
 /// Longer paths are shown by their two ends.
 const LONGEST_PATH: usize = 24;
@@ -24,14 +21,8 @@ pub struct Painter {
     pub colour: bool,
 }
 
-struct Mark {
-    span: Range<usize>,
-    label: String,
-    is_primary: bool,
-}
-
 /// The lines that the marks touch, with those between them folded away.
-fn excerpt<'a>(source: &'a Source, marks: &[Mark], names_file: bool) -> Element<'a> {
+fn excerpt<'a>(source: &'a Source, marks: &[Mark]) -> Element<'a> {
     let touched = marks.iter().map(|mark| mark.span.clone()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
     let lines = source.lines_around(touched.unwrap_or_default());
     let annotations = marks.iter().map(|Mark { span, label, is_primary }| {
@@ -39,15 +30,30 @@ fn excerpt<'a>(source: &'a Source, marks: &[Mark], names_file: bool) -> Element<
         kind.span(span.start - lines.start..span.end - lines.start).label((!label.is_empty()).then(|| label.clone()))
     });
     let snippet = Snippet::source(&source.text[lines.clone()]).line_start(source.line_of(lines.start));
-    snippet.path(names_file.then_some(&*source.name)).annotations(annotations).into()
+    snippet.path(&*source.name).annotations(annotations).into()
 }
 
 /// The renderer trims a line to what lies between its marks, which can still be most of it.
-fn excerpts<'a>(source: &'a Source, marks: &[Mark], names_file: bool) -> Vec<Element<'a>> {
+fn excerpts<'a>(source: &'a Source, marks: &[Mark]) -> Vec<Element<'a>> {
     let is_in_long_line =
         |mark: &Mark| source.lines_around(mark.span.start..mark.span.start).len() > LONGEST_SHARED_LINE;
     let marks_per_excerpt = if marks.iter().any(is_in_long_line) { 1 } else { marks.len().max(1) };
-    marks.chunks(marks_per_excerpt).map(|marks| excerpt(source, marks, names_file)).collect()
+    marks.chunks(marks_per_excerpt).map(|marks| excerpt(source, marks)).collect()
+}
+
+/// The marked instructions of a binary. Each has its offset in place of a line number.
+fn disassembled(subject: &Subject, marks: &[Mark]) -> Vec<Element<'static>> {
+    let mut snippets = Vec::new();
+    for Mark { span, label, is_primary } in marks {
+        let kind = if *is_primary { AnnotationKind::Primary } else { AnnotationKind::Context };
+        for (offset, text) in subject.disassembly(span.clone()) {
+            let annotation = kind.span(0..text.len()).label((offset == span.start).then(|| label.clone()));
+            snippets.push(
+                Snippet::source(format!("{text} ; {offset:#010x}")).line_start(offset).annotation(annotation).into(),
+            );
+        }
+    }
+    snippets
 }
 
 impl Painter {
@@ -77,12 +83,17 @@ impl Painter {
 
     pub fn source_error(self, error: &SourceError) -> String {
         let mark = Mark { span: error.span.clone(), label: String::new(), is_primary: true };
-        self.render(None, &error.message, [excerpt(&error.source_text, &[mark], true)])
+        self.render(None, &error.message, [excerpt(&error.source_text, &[mark])])
     }
 
     /// A diagnostic for each broken rule, then the verdict on a line of its own, then what qualifies it.
-    pub fn verdict(self, subject: &Subject, verdict: &Verdict) -> String {
-        let mut out = if verdict.is_valid() { String::new() } else { self.diagnostics(subject, verdict) };
+    /// If there is a remedy, the first diagnostic starts with what that changes.
+    pub fn verdict(self, subject: &Subject, verdict: &Verdict, remedy: Option<&Remedy>) -> String {
+        let mut out = String::new();
+        for (place, violation) in verdict.violations.iter().enumerate() {
+            let mended = remedy.map(|remedy| if place == 0 { remedy_marks(subject, remedy) } else { Vec::new() });
+            out += &(self.diagnostic(subject, violation, mended) + "\n");
+        }
         let broken = verdict.violations.iter().map(|violation| violation.rule).join(", ");
         let word = if verdict.is_valid() { "valid".into() } else { format!("invalid, breaks {broken}") };
         out += &format!(
@@ -99,11 +110,20 @@ impl Painter {
             };
             out += &self.clipped(&format!("  {why}: {}", subject.unknown.join(", ")));
         }
+        if !subject.assumed.is_empty() {
+            out += &self.clipped(&format!("  assumed, as this is a fragment: {}", subject.assumed.join("; ")));
+        }
         if !verdict.contested_by.is_empty() {
             let other = if verdict.is_valid() { "invalid" } else { "valid" };
             out += &format!("  contested: {other} under the reading {}\n", verdict.contested_by.join(" or "));
         }
-        if subject.env.mode == Mode::Kernel || is_data {
+        out
+    }
+
+    /// The rules that a kernel or a module of data is not held to, and why.
+    pub fn not_applied(self, subject: &Subject, verdict: &Verdict) -> String {
+        let mut out = String::new();
+        if subject.env.mode == Mode::Kernel || subject.cfg.lone_annex().is_some() {
             for (condition, rules) in &verdict.not_applied.iter().chunk_by(|rule| &*rule.condition_text) {
                 let why = match condition {
                     "shader" => "they need the Shader capability".into(),
@@ -116,82 +136,54 @@ impl Painter {
         out
     }
 
-    fn diagnostics(self, subject: &Subject, verdict: &Verdict) -> String {
-        let (source, sites) = match &subject.source {
-            Some(source) => (source.clone(), subject.sites.clone()),
-            None => listing(subject),
-        };
-        let diagnostic = |violation: &Violation| {
-            let mut marks = marks(subject, &sites, &violation.offences);
-            let mut unplaced = Vec::new();
-            for culprits in &violation.culprits {
-                match instruction_mark(subject, culprits) {
-                    Some(mark) => marks.push(mark),
-                    None => unplaced.push(roles(subject, culprits)),
-                }
+    /// `mended` is there if a remedy is known, and then only its marks are primary.
+    fn diagnostic(self, subject: &Subject, violation: &Violation, mended: Option<Vec<Mark>>) -> String {
+        let is_shown = !subject.sites.is_empty();
+        let mut marks = if is_shown { block_marks(subject, &violation.offences) } else { Vec::new() };
+        let mut notes = Vec::new();
+        for offence in violation.offences.iter().filter(|_| !is_shown) {
+            notes.push(roles(subject, &offence.iter().map(|&(role, block)| (role, Atom::Block(block))).collect()));
+        }
+        // Where an instruction is at fault, blocks only explain why.
+        marks.iter_mut().for_each(|mark| mark.is_primary &= violation.culprits.is_empty());
+        for culprits in &violation.culprits {
+            match instruction_mark(subject, culprits) {
+                Some(mark) => marks.push(mark),
+                None => notes.push(roles(subject, culprits)),
             }
-            let is_placed = subject.source.is_some() && !marks.is_empty();
-            let origin = (!is_placed).then(|| Origin::path(location(subject)).into());
-            let paths = violation.bypasses.iter().map(|bypass| describe_bypass(subject, bypass));
-            let more = violation.has_more_offences.then(|| "it is broken in further places".into());
-            let section = (!violation.section.is_empty()).then(|| format!("specification: {}", violation.section));
-            let notes = unplaced
-                .into_iter()
-                .chain(paths)
-                .chain(more)
-                .chain(section)
-                .map(|note| Level::NOTE.message(note).into());
-            let title = if violation.summary.is_empty() { "this rule is broken" } else { violation.summary };
-            let elements = origin.into_iter().chain(excerpts(&source, &marks, is_placed)).chain(notes);
-            self.render(Some(violation.rule), title, elements) + "\n"
-        };
-        verdict.violations.iter().map(diagnostic).collect()
+        }
+        marks.iter_mut().for_each(|mark| mark.is_primary &= mended.is_none());
+        let groups = [mended.unwrap_or_default(), marks].into_iter().filter(|group| !group.is_empty()).collect_vec();
+        let is_placed = subject.source.is_some() && !groups.is_empty();
+        let mut elements = Vec::from_iter((!is_placed).then(|| Origin::path(location(subject)).into()));
+        for marks in &groups {
+            match &subject.source {
+                Some(source) => elements.extend(excerpts(source, marks)),
+                None => elements.extend(disassembled(subject, marks)),
+            }
+        }
+        notes.extend(violation.notes.iter().map(|note| words::note(subject, note)));
+        notes.extend(violation.bypasses.iter().map(|bypass| describe_bypass(subject, bypass)));
+        notes.extend(source_positions(subject, &violation.blocks()));
+        notes.extend(violation.has_more_offences.then(|| "it is broken in further places".into()));
+        notes.extend(
+            (subject.binary.is_some() && !groups.is_empty()).then(|| "the numbers are offsets in bytes".into()),
+        );
+        notes.extend((!violation.section.is_empty()).then(|| format!("specification: {}", violation.section)));
+        elements.extend(notes.into_iter().map(|note| Level::NOTE.message(note).into()));
+        let title = if violation.summary.is_empty() { "this rule is broken" } else { violation.summary };
+        self.render(Some(violation.rule), title, elements)
     }
 }
 
-/// Such as `instruction %7, needed Int8`.
-fn roles(subject: &Subject, culprits: &Culprits) -> String {
-    culprits.iter().map(|(role, atom)| format!("{} {}", role.replace('_', " "), subject.atom_name(atom))).join(", ")
-}
-
-/// At the last instruction among the culprits, if the source has it.
-fn instruction_mark(subject: &Subject, culprits: &Culprits) -> Option<Mark> {
-    let site =
-        culprits.iter().rev().find_map(|(_, atom)| subject.site_of(atom)).filter(|_| subject.source.is_some())?;
-    Some(Mark { span: site.ending.clone(), label: roles(subject, culprits), is_primary: true })
-}
-
-/// The part that one block plays in one offence.
-struct Appearance<'a> {
-    span: Range<usize>,
-    block: BlockId,
-    role: &'a str,
-    is_first: bool,
-}
-
-/// One mark a block, which names each part that the block plays.
-fn marks(subject: &Subject, sites: &[BlockSite], offences: &[Offence]) -> Vec<Mark> {
-    let mut appearances = Vec::new();
-    for offence in offences {
-        for (place, &(role, block)) in offence.iter().enumerate() {
-            // A block whose operands name a later block of the offence is shown by those operands.
-            let later = offence[place + 1..].iter().map(|&(_, other)| other).collect_vec();
-            let names_later = subject.cfg[block].successors().any(|next| later.contains(&next));
-            let site = &sites[block.index()];
-            let span = if names_later || offence.len() == 1 { &site.ending } else { &site.label };
-            appearances.push(Appearance { span: span.clone(), block, role, is_first: place == 0 });
-        }
-    }
-    appearances.sort_by_key(|appearance| appearance.span.start);
-    let mark = |same: &[Appearance]| {
-        let roles = same.iter().map(|appearance| appearance.role.replace('_', " ")).unique().join(" and ");
-        Mark {
-            span: same[0].span.clone(),
-            label: format!("{roles} {}", subject.block_name(same[0].block)),
-            is_primary: same.iter().any(|appearance| appearance.is_first),
-        }
+/// `None` if the module does not say where any of these blocks comes from.
+fn source_positions(subject: &Subject, blocks: &[BlockId]) -> Option<String> {
+    let position = |&block: &BlockId| {
+        let position = subject.positions.get(block.index())?.as_ref()?;
+        Some(format!("{} ends at {}", subject.block_name(block), position.to_string().replace(char::is_control, " ")))
     };
-    appearances.chunk_by(|a, b| a.span.start == b.span.start).map(mark).collect()
+    let positions = blocks.iter().filter_map(position).join(", ");
+    (!positions.is_empty()).then(|| format!("in the source, {positions}"))
 }
 
 fn describe_bypass(subject: &Subject, Bypass { kind, avoided, path }: &Bypass) -> String {

@@ -1,8 +1,9 @@
 //! Results as people and programs read them. This crate is handed what it shows, and does not know how it was found.
 
+pub mod advice;
 mod diagnostics;
 mod drawing;
-mod listing;
+mod marks;
 pub mod records;
 pub mod suite;
 pub mod survey;

@@ -9,7 +9,7 @@ use spirv_bmc_modules::{SpecimenKind, Subject, Variant};
 use spirv_bmc_search::{Difference, Feature, Standing};
 
 use crate::survey::reproduction;
-use crate::words::tool_name;
+use crate::words::{self, tool_name};
 
 #[derive(Serialize)]
 struct EnvRecord {
@@ -24,7 +24,7 @@ struct RecordLine<Record> {
     env: EnvRecord,
 }
 
-fn line(env: Env, record: impl Serialize) -> String {
+pub(crate) fn line(env: Env, record: impl Serialize) -> String {
     let env = EnvRecord { version: env.version.to_string(), mode: env.mode.name() };
     serde_json::to_string(&RecordLine { record, env }).expect("records have string keys") + "\n"
 }
@@ -43,14 +43,14 @@ pub fn cfg(cfg: &Cfg, env: Env) -> String {
 }
 
 #[derive(Serialize)]
-struct PlaceRecord<'a> {
+pub(crate) struct PlaceRecord<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
     function: Option<&'a str>,
 }
 
 impl PlaceRecord<'_> {
-    fn of(subject: &Subject) -> PlaceRecord<'_> {
+    pub(crate) fn of(subject: &Subject) -> PlaceRecord<'_> {
         let file = (!subject.file.is_empty()).then_some(&*subject.file);
         PlaceRecord { file, line: subject.line(), function: subject.function.as_deref() }
     }
@@ -65,7 +65,7 @@ struct VerdictRecord<'a> {
     violations: Vec<ViolationRecord<'a>>,
     contested_by: &'a [&'a str],
     not_applied: Vec<&'a str>,
-    assumed: &'a [String],
+    assumed: Vec<&'a String>,
 }
 
 #[derive(Serialize)]
@@ -78,6 +78,8 @@ struct ViolationRecord<'a> {
     /// For each place that is not blocks alone, the value of each variable.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     atoms: Vec<BTreeMap<&'a str, String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
 }
 
 pub fn verdict<'a>(subject: &Subject, verdict: &Verdict<'a>) -> String {
@@ -87,6 +89,7 @@ pub fn verdict<'a>(subject: &Subject, verdict: &Verdict<'a>) -> String {
         message: violation.summary,
         blocks: violation.blocks().iter().map(|block| block.0).collect(),
         labels: violation.blocks().iter().map(|&block| subject.block_name(block)).collect(),
+        notes: violation.notes.iter().map(|note| words::note(subject, note)).collect(),
         atoms: violation
             .culprits
             .iter()
@@ -100,7 +103,7 @@ pub fn verdict<'a>(subject: &Subject, verdict: &Verdict<'a>) -> String {
         violations: verdict.violations.iter().map(violation).collect(),
         contested_by: &verdict.contested_by,
         not_applied: names(&verdict.not_applied),
-        assumed: &subject.unknown,
+        assumed: subject.unknown.iter().chain(&subject.assumed).collect(),
     };
     line(subject.env, record)
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use spirv_bmc_harness::{Execution, InputCount, Outcome, Query, QueryOptions, QueryScope, Sought, ToolId};
+use spirv_bmc_model::{BlockId, Note};
 use spirv_bmc_model::{Cfg, Vocabulary};
 use spirv_bmc_modules::{DataModule, Subject};
 use spirv_bmc_search::Scope;
@@ -145,4 +146,10 @@ pub fn options(query: &Query) -> String {
             format!("seed {seed}, variants {variants}{rounds}{solver}")
         }
     }
+}
+
+/// What a rule file says about one offence, with the names of the blocks.
+pub fn note(subject: &Subject, Note { words, sets }: &Note) -> String {
+    let names = |set: &Vec<BlockId>| set.iter().map(|&block| subject.block_name(block)).join(" and ");
+    words.iter().cloned().interleave(sets.iter().map(names)).collect()
 }

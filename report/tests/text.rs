@@ -11,7 +11,7 @@ fn subject(cfg: &str) -> Subject {
 #[test]
 fn a_diagnostic_names_the_rule_the_blocks_and_the_path() {
     let subject = subject("sel(3) cond 1 2 | sel(2) switch 2 | br 3 | ret");
-    let text = Painter { colour: false }.verdict(&subject, &subject.verdict(&Judge::with_readings()));
+    let text = Painter { colour: false }.verdict(&subject, &subject.verdict(&Judge::with_readings()), None);
     for part in
         ["error[header_dominates_merge]", "merge block 2", "reaches 2 without 1: 0 -> 2", "a.spv: invalid, breaks"]
     {
@@ -24,7 +24,7 @@ fn an_assumption_shows_in_text_and_in_json() {
     let subject = Subject { unknown: vec!["OpNovelEXT".into()], ..subject("ret") };
     let judge = Judge::with_readings();
     let verdict = subject.verdict(&judge);
-    assert!(Painter { colour: false }.verdict(&subject, &verdict).ends_with("being unknown: OpNovelEXT\n"));
+    assert!(Painter { colour: false }.verdict(&subject, &verdict, None).ends_with("being unknown: OpNovelEXT\n"));
     let expected = r#"{"file":"a.spv","line":null,"function":null,"cfg":"ret","valid":true,"violations":[],"contested_by":[],"not_applied":["reconvergent_predecessors"],"assumed":["OpNovelEXT"],"env":{"version":"spv1.6","mode":"shader"}}"#;
     assert_eq!(records::verdict(&subject, &verdict).trim_end(), expected);
 }

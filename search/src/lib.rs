@@ -27,6 +27,7 @@ pub mod parallel;
 mod question;
 mod questions;
 mod reduce;
+mod repair;
 mod sampling;
 mod sat;
 mod scope;
@@ -42,6 +43,7 @@ pub use questions::{
     Combination, CombinationPlan, Comparison, Difference, Examples, Feature, Goals, Place, Side, Standing,
 };
 pub use reduce::reduce;
+pub use repair::{Effort, Mender, Repair};
 pub use sampling::{Sample, SampleEnd, Sampling};
 pub use scope::Scope;
 pub use search::{CnfObserver, Proofs, Search};

@@ -120,3 +120,37 @@ pub const HINT_CONFLICTS: u32 = 3000;
 
 /// To show that a witness needs an atom can be as hard as a proof. After this many conflicts the atom stays.
 pub const PLAINER_ANNEX_CONFLICTS: u32 = 1000;
+
+// Repair. Work is counted in blocks evaluated, so that a result does not depend on the machine.
+
+/// How many equally small mendings are listed.
+pub const MAX_ALTERNATIVES: usize = 8;
+/// An evaluation costs as much as this many blocks, besides its own.
+pub const EVALUATION_OVERHEAD: usize = 20;
+/// The work of one descent, at a glance and in a thorough search.
+pub const GLANCE_WORK: usize = 15_000;
+pub const REPAIR_WORK: usize = 2_000_000;
+/// Where the solver is quick, a descent gets only this many evaluations for each block.
+pub const SMALL_REPAIR_EVALUATIONS: usize = 100;
+/// How many single edits are tried before any two are combined.
+pub const SINGLE_EDITS: usize = 2000;
+/// How many edits of one mending are tried before another mending may have a turn.
+pub const PROPOSALS_PER_TURN: usize = 60;
+/// What each edit made, and each turn had, adds to a mending's distance. One offence is a distance of about 1.
+pub const EDIT_WEIGHT: f64 = 0.3;
+pub const TURN_WEIGHT: f64 = 0.5;
+/// The most blocks whose merge instruction is doubted, and the most operands that are tried for each. They bound
+/// the work on a large function.
+pub const SUSPECTS: usize = 200;
+pub const PROPOSED_OPERANDS: usize = 200;
+/// For how many of a header's likeliest merge instructions a new block is tried.
+pub const FUNNELS: usize = 4;
+/// The solver takes CFGs of up to this many blocks, new ones included, and this many labels on a block. Its circuit is cubic.
+pub const SOLVED_REPAIR_BLOCKS: usize = 32;
+pub const SOLVED_LABELS: usize = 12;
+/// It adds up to this many blocks. To show that more do not help takes minutes.
+pub const SOLVED_NEW_BLOCKS: usize = 3;
+/// Up to this many blocks it is so quick that it is asked for alternatives to a single edit.
+pub const SOLVED_ALTERNATIVES_UP_TO_BLOCKS: usize = 12;
+/// How hard one call of the solver tries, which is about a second.
+pub const REPAIR_CONFLICTS: u32 = 10_000;

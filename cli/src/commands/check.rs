@@ -1,24 +1,28 @@
 //! Judges the functions in a user's files.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
 
 use anyhow::{Error, Result, ensure};
-use spirv_bmc_model::{Cfg, Judge, Rulebook, Vocabulary};
+use spirv_bmc_harness::Adviser;
+use spirv_bmc_model::{Cfg, Vocabulary};
 use spirv_bmc_modules::{DataModule, Subject};
-use spirv_bmc_report::{Painter, records, words};
+use spirv_bmc_report::{Painter, advice, records, words};
+use spirv_bmc_search::Effort;
 
 use crate::format::Format;
-use crate::options::{CapabilityOption, EnvOptions, JobOptions, RulesOption};
+use crate::options::{CapabilityOption, EnvOptions, InputOptions, JobOptions, RulesOption};
 use crate::output::OutputOptions;
 use crate::status::Status;
-use crate::writer::{Writer, shipped_judge};
+use crate::writer::Writer;
 use crate::{inputs, terminal};
+
+/// Only this many invalid functions get a line of help, since one takes up to some hundredths of a second.
+const HELPED_FUNCTIONS: usize = 100;
 
 #[derive(clap::Args)]
 pub struct CheckArguments {
-    /// Binaries, assembly, Amber or VkScript scripts, .cfg files, folders, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: InputOptions,
     #[command(flatten)]
     rules: RulesOption,
     #[command(flatten)]
@@ -35,13 +39,7 @@ pub struct CheckArguments {
 }
 
 pub fn run(arguments: CheckArguments) -> Result<Status> {
-    let judge = if arguments.rules.name() == "spirv" {
-        shipped_judge()
-    } else {
-        let mut book = Rulebook::default();
-        let rules = arguments.rules.load(&mut book)?;
-        Judge::new(book, rules)
-    };
+    let judge = arguments.rules.judge()?;
     let format = arguments.output.format(arguments.format, Format::Svg, Format::Text);
     ensure!(
         Format::OF_VERDICTS.contains(&format),
@@ -60,16 +58,30 @@ pub fn run(arguments: CheckArguments) -> Result<Status> {
         }
         let verdict = subject.verdict(&judge);
         let shown = match format {
-            Format::Text => painter.verdict(&subject, &verdict).into(),
+            Format::Text => painter.verdict(&subject, &verdict, None).into(),
             Format::Jsonl => records::verdict(&subject, &verdict).into(),
             _ => writer.write(&subject, &verdict.violations)?,
         };
-        Ok((shown, verdict.is_valid()))
+        let not_applied = if format == Format::Text { painter.not_applied(&subject, &verdict) } else { String::new() };
+        let is_valid = verdict.is_valid();
+        Ok((shown, not_applied, (!is_valid).then_some(subject)))
     };
+    let adviser = Adviser::new(&judge, Effort::Glance);
+    let gives_help = format == Format::Text && judge.vocabulary == Vocabulary::ControlFlow;
     let mut invalid = 0;
-    let read = inputs::each(&arguments.paths, overrides, arguments.jobs.jobs, work, |(shown, is_valid)| {
-        invalid += usize::from(!is_valid);
-        sink.put(&shown)
+    let mut said = HashSet::new();
+    let jobs = arguments.jobs.jobs;
+    let read = inputs::each(arguments.inputs.inputs(), overrides, jobs, work, |(mut shown, not_applied, failed)| {
+        invalid += usize::from(failed.is_some());
+        let mut ending = if said.insert(not_applied.clone()) { not_applied } else { String::new() };
+        if let Some(subject) = failed.filter(|_| gives_help && invalid <= HELPED_FUNCTIONS)
+            && let Some(remedy) = adviser.advise(&subject)?.best()
+        {
+            shown = painter.verdict(&subject, &subject.verdict(&judge), Some(remedy)).into();
+            ending += &advice::help(&subject, remedy);
+        }
+        sink.put(&shown)?;
+        if ending.is_empty() { Ok(()) } else { sink.put(ending.as_bytes()) }
     })?;
     sink.finish_after(&read)?;
     let valid = read.subjects - invalid;

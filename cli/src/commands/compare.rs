@@ -12,7 +12,7 @@ use spirv_bmc_search::{Comparison, Difference, Search, Side};
 
 use crate::format::Format;
 use crate::options::{
-    Answers, ProofOptions, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, WithoutOption, conclude,
+    Answers, Inputs, ProofOptions, ScopeOptions, SolverOptions, ValidatorOptions, WhereOption, WithoutOption, conclude,
     load_rules,
 };
 use crate::output::{self, OutputOptions, Sink};
@@ -166,7 +166,7 @@ fn on_files(arguments: &CompareArguments, book: &Rulebook, mut out: DifferenceWr
         Ok(Difference::on(book, sets, &subject.cfg, subject.env).map(|difference| (difference, subject)))
     };
     let read = inputs::each(
-        &arguments.on,
+        Inputs::whole(&arguments.on),
         arguments.scope.env.overrides_for(sets[0].theory.vocabulary()),
         arguments.solver.jobs.jobs,
         work,

@@ -1,12 +1,10 @@
 //! Writes the control flow of a user's files in another format.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use spirv_bmc_modules::Variant;
 
 use crate::format::Format;
-use crate::options::{EnvOptions, JobOptions};
+use crate::options::{EnvOptions, InputOptions, JobOptions};
 use crate::output::OutputOptions;
 use crate::status::Status;
 use crate::writer::Writer;
@@ -14,9 +12,8 @@ use crate::{inputs, terminal};
 
 #[derive(clap::Args)]
 pub struct ConvertArguments {
-    /// Whatever `check` reads. Only control flow is carried over
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: InputOptions,
     /// [default: that of the output file; spv in a folder; else cfg]
     #[arg(long, value_parser = Format::among(Format::OF_CFGS))]
     format: Option<Format>,
@@ -43,7 +40,8 @@ pub fn run(arguments: ConvertArguments) -> Result<Status> {
         inputs::refuse_if_misread(&subject)?;
         writer.write(&subject, &[])
     };
-    let read = inputs::each(&arguments.paths, overrides, arguments.jobs.jobs, work, |written| sink.put(&written))?;
+    let read =
+        inputs::each(arguments.inputs.inputs(), overrides, arguments.jobs.jobs, work, |written| sink.put(&written))?;
     sink.finish_after(&read)?;
     terminal::say(format!("converted the control flow of {}", inputs::describe(&read)));
     Ok(inputs::status(&read))

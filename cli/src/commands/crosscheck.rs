@@ -15,7 +15,8 @@ use spirv_bmc_search::Search;
 
 use crate::findings::FindingOptions;
 use crate::options::{
-    RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions, WhereOption, parse_time_limit,
+    ExcludeOption, Inputs, RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions, WhereOption,
+    parse_time_limit,
 };
 use crate::status::Status;
 use crate::{inputs, terminal};
@@ -29,6 +30,8 @@ pub struct CrosscheckArguments {
     /// Try the control flow of these files, and mutants of it, instead of a scope
     #[arg(value_name = "PATH", conflicts_with_all = ["blocks", "instructions", "violate", "formulas", "sample", "cap", "exhaustive"])]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    exclusions: ExcludeOption,
     #[command(flatten)]
     scope: ScopeOptions,
     /// Run under 11 targets and modes in turn
@@ -152,10 +155,16 @@ fn read_given(
         Ok((setting, subject.cfg))
     };
     let mut given = Vec::new();
-    let read = inputs::each(&arguments.paths, overrides, arguments.solver.jobs.jobs, take, |function| {
-        given.push(function);
-        Ok(())
-    })?;
+    let read = inputs::each(
+        Inputs { paths: &arguments.paths, exclusions: &arguments.exclusions },
+        overrides,
+        arguments.solver.jobs.jobs,
+        take,
+        |function| {
+            given.push(function);
+            Ok(())
+        },
+    )?;
     ensure!(arguments.paths.is_empty() || !given.is_empty(), "nothing was judged, as there is no function to try");
     Ok((given, read))
 }

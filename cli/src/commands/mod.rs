@@ -8,6 +8,7 @@ pub mod crosscheck;
 pub mod generate;
 pub mod merge;
 pub mod reduce;
+pub mod repair;
 pub mod rules;
 pub mod run;
 pub mod suite;

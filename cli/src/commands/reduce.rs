@@ -12,7 +12,7 @@ use spirv_bmc_report::words::{self, counted};
 use spirv_bmc_search::Stop;
 
 use crate::format::Format;
-use crate::options::{EnvOptions, RulesOption, ValidatorOptions, parse_time_limit};
+use crate::options::{EnvOptions, Inputs, RulesOption, ValidatorOptions, parse_time_limit};
 use crate::output::OutputOptions;
 use crate::status::Status;
 use crate::writer::Writer;
@@ -62,12 +62,13 @@ pub fn run(arguments: ReduceArguments) -> Result<Status> {
 
     let mut first = None;
     let take = |subject| inputs::refuse_unless_evaluable(&subject).map(|()| subject);
-    let read = inputs::each(std::slice::from_ref(&arguments.path), overrides, Some(1), take, |subject| {
-        if first.is_none() {
-            first = shrink(&arguments, &book, &rules, &subject, &stop)?.map(|reduced| (subject, reduced));
-        }
-        Ok(())
-    })?;
+    let read =
+        inputs::each(Inputs::whole(std::slice::from_ref(&arguments.path)), overrides, Some(1), take, |subject| {
+            if first.is_none() {
+                first = shrink(&arguments, &book, &rules, &subject, &stop)?.map(|reduced| (subject, reduced));
+            }
+            Ok(())
+        })?;
     let Some((original, Reduced { cfg, kept })) = first else {
         bail!(
             "there is nothing to reduce: of {}, none fails in that way once it is cut down to what the rules see",

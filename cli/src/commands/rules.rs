@@ -45,6 +45,10 @@ pub fn run(arguments: RulesArguments) -> Result<Status> {
         Some(name) if rules.rule(&name).is_none() && (name.ends_with(".als") || book.built_in(&name).is_some()) => {
             text::rules(&load_rules(&mut book, &name, &[], Helpers::Allowed)?)
         }
+        Some(name) if name == "values" => text::rules(&Rulebook::default().value_rules()),
+        Some(name) if let (Err(_), Ok(rule)) = (rules.find(&name), Rulebook::default().value_rules().find(&name)) => {
+            format!("{}\nSpecification: {}\n\n{}\n", rule.summary, rule.section, rule.text)
+        }
         Some(name) => {
             let rule = rules.find(&name)?;
             let vocabulary = rules.theory.vocabulary();

@@ -13,7 +13,7 @@ use spirv_bmc_report::{records, suite};
 use spirv_bmc_search::{Feature, Place, Scope, Search};
 
 use crate::format::Format;
-use crate::options::{BoundOptions, SolverOptions, ValidatorOptions, conclude, load_theory};
+use crate::options::{BoundOptions, Inputs, SolverOptions, ValidatorOptions, conclude, load_theory};
 use crate::status::Status;
 use crate::{inputs, output, terminal};
 
@@ -93,12 +93,17 @@ fn read_corpus(
     };
     let mut covered = BTreeSet::new();
     let mut invalid = 0;
-    let read =
-        inputs::each(&arguments.against, Overrides::default(), arguments.solver.jobs.jobs, present, |present| {
+    let read = inputs::each(
+        Inputs::whole(&arguments.against),
+        Overrides::default(),
+        arguments.solver.jobs.jobs,
+        present,
+        |present| {
             invalid += usize::from(present.is_none());
             covered.extend(present.into_iter().flatten());
             Ok(())
-        })?;
+        },
+    )?;
     ensure!(read.subjects > 0, "the corpus has no function{}", words::omissions(&read));
     terminal::say(format!(
         "the corpus has {} of {} features, in {}, of which {invalid} are invalid and do not count{}",

@@ -15,7 +15,8 @@ use spirv_bmc_search::{Question, Search};
 
 use crate::findings::FindingOptions;
 use crate::options::{
-    Opened, RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions, WhereOption, parse_time_limit,
+    ExcludeOption, Inputs, Opened, RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions,
+    WhereOption, parse_time_limit,
 };
 use crate::status::Status;
 use crate::{inputs, suites, terminal};
@@ -28,6 +29,8 @@ pub struct TestArguments {
     /// A suite; or whatever `check` reads, of which each module is tried as it is, and each CFG in many variants [default: generate CFGs]
     #[arg(value_name = "PATH", conflicts_with_all = ["blocks", "sample", "formulas"])]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    exclusions: ExcludeOption,
     /// optimizer (embedded), spirv-opt or the path of its library, each perhaps with passes or `random`; naga; spirv-cross, perhaps with
     /// --hlsl or --msl; vulkan, perhaps with a device; or a shell command with {in} and perhaps {out}. Repeatable
     #[arg(long = "tool", value_name = "TOOL", default_value = Tool::DEFAULT)]
@@ -144,15 +147,21 @@ fn read_given(
         let of_cfg = (setting, Test::of_given(subject.cfg, variety, book, rules, setting).context(place)?);
         Ok((of_cfg, module))
     };
-    let read = inputs::each(&files, overrides, arguments.solver.jobs.jobs, take, |(of_cfg, module)| {
-        tests.push(of_cfg);
-        match module {
-            Some(Ok(module)) => tests.push(module),
-            Some(Err(why)) => terminal::say(format!("note: only the control flow is tried of {why:#}")),
-            None => {}
-        }
-        Ok(())
-    })?;
+    let read = inputs::each(
+        Inputs { paths: &files, exclusions: &arguments.exclusions },
+        overrides,
+        arguments.solver.jobs.jobs,
+        take,
+        |(of_cfg, module)| {
+            tests.push(of_cfg);
+            match module {
+                Some(Ok(module)) => tests.push(module),
+                Some(Err(why)) => terminal::say(format!("note: only the control flow is tried of {why:#}")),
+                None => {}
+            }
+            Ok(())
+        },
+    )?;
     ensure!(arguments.paths.is_empty() || !tests.is_empty(), "nothing was judged, as there is nothing to test");
     Ok((
         tests.into_iter().unique().collect(),

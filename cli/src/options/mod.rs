@@ -1,10 +1,12 @@
 //! The options that several commands share.
 
+mod inputs;
 mod rules;
 mod scope;
 mod solver;
 mod validators;
 
+pub use inputs::{ExcludeOption, InputOptions, Inputs};
 pub use rules::{
     Answers, CapabilityOption, Constraints, RulesOption, WhereOption, WithoutOption, load_rules, load_theory,
 };

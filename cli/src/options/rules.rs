@@ -6,10 +6,11 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
 use spirv_bmc_model::logic::TermId;
-use spirv_bmc_model::{Helpers, RuleSet, Rulebook, Source, Theory, Vocabulary};
+use spirv_bmc_model::{Helpers, Judge, RuleSet, Rulebook, Source, Theory, Vocabulary};
 use spirv_bmc_modules::{Capability, small_type_capability};
 
 use crate::inputs;
+use crate::writer::shipped_judge;
 
 /// Joins the name of a rule set to the rules that are dropped from it, so that stored results can name both.
 const WITHOUT: &str = " without ";
@@ -44,6 +45,20 @@ impl RulesOption {
 
     pub fn load(&self, book: &mut Rulebook) -> Result<RuleSet> {
         load_rules(book, &self.name(), &[], Helpers::Refused)
+    }
+
+    /// It also knows the rules on values, so `--without` may name those.
+    pub fn judge(&self) -> Result<Judge> {
+        if self.name() == "spirv" {
+            return Ok(shipped_judge());
+        }
+        let value_rules = Rulebook::default().value_rules();
+        let value_rule = |name: &String| value_rules.find(name).map(|rule| &*rule.name).map_err(|_| name.clone());
+        let (of_values, without): (Vec<_>, Vec<_>) = self.without.without.iter().map(value_rule).partition_result();
+        let mut book = Rulebook::default();
+        let name = WithoutOption { without }.applied_to(&self.rules);
+        let rules = load_rules(&mut book, &name, &[], Helpers::Refused)?;
+        Ok(Judge::new(book, rules).without_value_rules(&of_values))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{Bit, Circuit};
 
 impl Space {
     /// A circuit that demands a CFG in its canonical numbering.
-    pub(crate) fn circuit(&self) -> Circuit {
+    pub(super) fn canonical_circuit(&self) -> Circuit {
         let mut built = Circuit::with_inputs(self.input_count());
         let circuit = &mut built;
         for (block, slot, target) in itertools::iproduct!(0..self.size.blocks, 0..self.slots(), 0..self.size.blocks) {

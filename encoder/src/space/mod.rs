@@ -15,6 +15,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use spirv_bmc_model::logic::{Base, int_range};
 
+use crate::instances::Instances;
 use crate::matrix::{AtomNumber, Matrix, Tuple};
 use crate::{Bit, Circuit, Input};
 pub use annex::AnnexSpace;
@@ -203,26 +204,6 @@ impl Space {
         }
     }
 
-    /// As many true bits as these have, in fewer bits: one operand names one block at most.
-    pub(crate) fn condensed(&self, bits: impl Iterator<Item = Bit>, circuit: &mut Circuit) -> Vec<Bit> {
-        let slot = |bit: &Bit| {
-            let input = bit
-                .node()
-                .checked_sub(1)
-                .filter(|&input| !bit.is_negated() && input < self.size.blocks * self.width())?;
-            Some((input / self.width(), (input % self.width()).checked_sub(self.forms())? / self.size.blocks))
-        };
-        let bits = bits.collect_vec();
-        bits.chunk_by(|a, b| a < b && slot(a).is_some() && slot(a) == slot(b))
-            .map(|exclusive| circuit.any(exclusive.iter().copied()))
-            .collect()
-    }
-
-    /// For each block, whether it has no labels.
-    pub(crate) fn exits(&self) -> Vec<Bit> {
-        (0..self.size.blocks).map(|block| self.form(block, EXIT)).collect()
-    }
-
     /// For each merge instruction or none, with each kind of terminator: whether some block has both.
     pub fn features(&self, circuit: &mut Circuit) -> Vec<Bit> {
         if self.lone_annex().is_some() {
@@ -245,8 +226,36 @@ impl Space {
             .map(|(block, slot)| self.fills(block, slot, circuit))
             .collect()
     }
+}
 
-    pub(crate) fn base(&self, base: Base, circuit: &mut Circuit) -> Matrix {
+impl Instances for Space {
+    fn size(&self) -> Size {
+        self.size
+    }
+
+    fn circuit(&self) -> Circuit {
+        self.canonical_circuit()
+    }
+
+    fn condensed(&self, bits: Vec<Bit>, circuit: &mut Circuit) -> Vec<Bit> {
+        let slot = |bit: &Bit| {
+            let input = bit
+                .node()
+                .checked_sub(1)
+                .filter(|&input| !bit.is_negated() && input < self.size.blocks * self.width())?;
+            Some((input / self.width(), (input % self.width()).checked_sub(self.forms())? / self.size.blocks))
+        };
+        // One operand names one block at most.
+        bits.chunk_by(|a, b| a < b && slot(a).is_some() && slot(a) == slot(b))
+            .map(|exclusive| circuit.any(exclusive.iter().copied()))
+            .collect()
+    }
+
+    fn exits(&self) -> Vec<Bit> {
+        (0..self.size.blocks).map(|block| self.form(block, EXIT)).collect()
+    }
+
+    fn base(&self, base: Base, circuit: &mut Circuit) -> Matrix {
         let blocks = || 0..self.size.blocks;
         let set = |member: &mut dyn FnMut(usize) -> Bit| {
             Matrix::set(blocks().map(|block| (block as AtomNumber, member(block))))
@@ -292,8 +301,7 @@ impl Space {
         }
     }
 
-    /// How many of the first reachable blocks have just their structural edges among these.
-    pub(crate) fn structural_rows(&self, edges: &[Vec<Bit>], circuit: &mut Circuit) -> usize {
+    fn structural_rows(&self, edges: &[Vec<Bit>], circuit: &mut Circuit) -> usize {
         let mut is_structural = |a: usize, b: usize| {
             let absent = circuit.all((0..self.slots()).map(|slot| !self.operand(a, slot, b)));
             let leaves = |bit| circuit.conjuncts(bit).into_iter().sorted();

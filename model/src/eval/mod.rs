@@ -1,15 +1,16 @@
 //! The evaluator: the value of a formula on one CFG.
 
 mod distance;
+mod explanation;
 mod own;
 mod relation;
 mod set;
-mod tree;
+pub(crate) mod tree;
 mod universe;
 mod violation;
 
 use crate::logic::{Base, Binary, Binder, Op, TermId, Terms, Unary, Var};
-use crate::{BlockId, Cfg, Env, Rulebook};
+use crate::{Annex, BlockId, Cfg, Env, Rulebook};
 use relation::Relation;
 use set::{AtomId, Set};
 use universe::Universe;
@@ -38,10 +39,16 @@ impl<'a> Evaluator<'a> {
         Evaluator::over(&book.terms, cfg, env)
     }
 
-    pub(crate) fn over(terms: &'a Terms, cfg: &'a Cfg, env: Env) -> Self {
+    /// For terms that have outlived their rulebook.
+    pub fn over(terms: &'a Terms, cfg: &'a Cfg, env: Env) -> Self {
+        Evaluator::with_annex(terms, cfg, cfg.annex(), env)
+    }
+
+    /// With this annex in place of the CFG's own.
+    pub(crate) fn with_annex(terms: &'a Terms, cfg: &'a Cfg, annex: Option<&'a Annex>, env: Env) -> Self {
         Evaluator {
             terms,
-            universe: Universe::new(cfg, &terms.schema),
+            universe: Universe::new(cfg, annex, &terms.schema),
             env,
             bindings: [(0, NEVER); Var::LIMIT],
             latest: CLOSED,

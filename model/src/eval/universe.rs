@@ -9,7 +9,7 @@ use super::relation::Relation;
 use super::set::{AtomId, Run, Runs, Set};
 use super::tree::{self, DominatorTree, Node};
 use crate::logic::{Base, Schema, int_range};
-use crate::{Block, BlockId, Cfg, Exit, Merge, Terminator};
+use crate::{Annex, Block, BlockId, Cfg, Exit, Merge, Terminator};
 
 /// Blocks are numbered in dominator-tree preorder, so that a construct is a few runs.
 pub struct Universe<'a> {
@@ -24,7 +24,7 @@ fn pairs(edges: &Relation) -> impl Iterator<Item = (Node, Node)> {
 }
 
 impl<'a> Universe<'a> {
-    pub fn new(cfg: &'a Cfg, schema: &'a Schema) -> Self {
+    pub fn new(cfg: &'a Cfg, annex: Option<&'a Annex>, schema: &'a Schema) -> Self {
         let edges = cfg.iter().flat_map(|(id, block)| block.successors().map(move |next| (id.0, next.0)));
         let tree = DominatorTree::new(&tree::graph(cfg.block_count(), edges), BlockId::ENTRY.0);
         let mut block_of = tree.heavy_preorder().into_iter().map(BlockId).collect_vec();
@@ -36,7 +36,7 @@ impl<'a> Universe<'a> {
                 block_of.push(id);
             }
         }
-        Universe { cfg, block_of, atom_of, own: OwnAtoms::new(schema, cfg.annex(), cfg.block_count()) }
+        Universe { cfg, block_of, atom_of, own: OwnAtoms::new(schema, annex, cfg.block_count()) }
     }
 
     pub fn cfg(&self) -> &'a Cfg {
@@ -45,6 +45,10 @@ impl<'a> Universe<'a> {
 
     pub fn block(&self, atom: AtomId) -> BlockId {
         self.block_of[atom as usize]
+    }
+
+    pub fn atom(&self, block: BlockId) -> AtomId {
+        self.atom_of[block.index()]
     }
 
     /// What an atom that is no integer is called.

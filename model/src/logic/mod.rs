@@ -48,8 +48,9 @@ impl Var {
     pub const LIMIT: usize = 64;
 }
 
-/// The relations that an instance supplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// The relations that an instance supplies. Those of a CFG have the names that `vocabulary.als` gives them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::EnumString)]
+#[strum(ascii_case_insensitive)]
 pub enum Base {
     Block,
     EntryBlock,
@@ -63,9 +64,12 @@ pub enum Base {
     Precedes,
     Iden,
     Int,
+    #[strum(disabled)]
     Sig(SigId),
+    #[strum(disabled)]
     Own(RelationId),
     /// From each member of the signature to those with higher numbers.
+    #[strum(disabled)]
     Before(SigId),
 }
 

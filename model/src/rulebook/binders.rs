@@ -9,8 +9,8 @@ use crate::syntax::ast::{Comparator, Decl, Expr, ExprKind, Infix, Name, Quantity
 const FOR_A_RELATION: &str = "to have a search choose a set or a relation, make it a field of a `one sig`";
 
 pub struct Variable<'a> {
-    name: &'a str,
-    var: Var,
+    pub name: &'a str,
+    pub var: Var,
     pub member: Typed,
     domain: TermId,
 }

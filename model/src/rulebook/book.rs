@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::built_in::{BUILT_IN, BuiltIn, GENERATED_MODULE, Lineage};
+use super::built_in::{BUILT_IN, BuiltIn, GENERATED_MODULE, Lineage, VALUES_MODULE};
 use super::context::Context;
 use super::declaration::{Declaration, ModuleId};
 use super::loader::Loader;
@@ -98,6 +98,12 @@ impl Rulebook {
         let shipped = BUILT_IN.iter().find(is_named)?;
         let theory = Theory { root: self.shipped_module(shipped.module) };
         Some(self.collect_rules(shipped.name, &theory).expect("shipped rule sets are well typed"))
+    }
+
+    /// The rules on the instructions within blocks. Only a module has those, so no search uses these rules.
+    pub fn value_rules(&mut self) -> RuleSet {
+        let theory = Theory { root: self.shipped_module(VALUES_MODULE) };
+        self.collect_rules(VALUES_MODULE, &theory).expect("shipped rule sets are well typed")
     }
 
     /// The readings that today's text allows, `spirv` first.

@@ -5,11 +5,13 @@ use crate::Source;
 /// The vocabulary of `spirv-data`, and the module that says which of its instances are generated.
 pub const DATA_MODULE: &str = "data";
 pub const GENERATED_MODULE: &str = "data_generated";
+/// The rules on the instructions within blocks.
+pub const VALUES_MODULE: &str = "values";
 
 /// How a shipped module relates to the specification.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lineage {
-    /// Definitions for rule sets to open. Has no `Valid`.
+    /// Definitions that are no rule set on their own.
     Library,
     Default,
     /// Another reading that today's text allows.
@@ -67,6 +69,7 @@ pub const BUILT_IN: &[BuiltIn] = shipped! {
     Library "falls_to" "falls_to",
     Library "features" "features",
     Library "measures" "measures",
+    Library "values" "values",
     Default "spirv" "spirv",
     Plausible "exits-any-construct" "exits_any_construct",
     Plausible "dead-blocks-bound" "dead_blocks_bound",

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::book::{Call, Rulebook};
+use super::cfg_names::CFG_NAMES;
 use super::context::Context;
 use super::module::{AlloyModule, DefinitionId};
-use super::subsets::is_of_cfg;
 use super::types::{Resolved, Typed};
 use crate::logic::{Arithmetic, Binary, Unary};
 use crate::syntax::ast::{Definition, DefinitionKind, Expr, ExprKind, Span};
@@ -155,7 +155,7 @@ impl Rulebook {
             "by_number" if module.is_shipped => Callee::ByNumber,
             // The rules on CFGs must come to the same terms whatever else has been loaded.
             "iden" if module.is_shipped && !module.opens_data() => Callee::Value(self.iden_of_blocks()),
-            _ if is_of_cfg(name) && module.opens_data() => return None,
+            _ if CFG_NAMES.meaning(name).is_some() && module.opens_data() => return None,
             _ => match self.vocabulary(name).or_else(|| self.flag(name)) {
                 Some(value) => Callee::Value(value),
                 None => Callee::Defined(prelude, prelude.own(name)?),

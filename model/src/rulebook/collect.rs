@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::book::{Call, Rulebook};
 use super::context::Context;
 use super::doc::Doc;
+use super::explanation::Explanation;
 use super::module::AlloyModule;
 use super::rule::{Rule, RuleSet, Theory};
 use super::types::Resolved;
@@ -55,8 +56,10 @@ impl Rulebook {
     /// What the declarations and facts of a theory demand. Every CFG meets the shipped vocabulary's.
     pub(super) fn facts(&mut self, theory: &Theory) -> Resolved<Vec<Rule>> {
         let mut collector = Collector::default();
-        for module in
-            theory.root.and_opened().filter(|module| !(module.is_shipped && module.is_vocabulary() || module.is_data()))
+        for module in theory
+            .root
+            .and_opened()
+            .filter(|module| !(module.is_shipped && module.is_vocabulary() || module.is_read_from_modules()))
         {
             // Each demand, with the name that it gets as a rule, its doc comment and its text.
             let mut demands = Vec::new();
@@ -75,7 +78,7 @@ impl Rulebook {
                 // A fact that only defines a signature demands nothing.
                 if !parts.is_empty() {
                     let formula = self.terms.and(parts);
-                    self.add_rule(Origin { module, name: &name, doc, span }, formula, &mut collector);
+                    self.add_rule(Origin { module, name: &name, doc, span }, formula, Vec::new(), &mut collector);
                 }
             }
         }
@@ -116,6 +119,7 @@ impl Rulebook {
         }
         let (head, arguments) = expr.head_and_arguments();
         let mut origin = group;
+        let mut explanations = Vec::new();
         if let ExprKind::Name(name) = &head.kind
             && context.local(name).is_none()
             && let Some((module, definition)) = context.module.lookup(name)
@@ -138,13 +142,19 @@ impl Rulebook {
                     book.collect(&definition.body, origin, &mut inner, out)
                 });
             }
+            let texts = Doc::of(module, definition.doc).explanations;
+            if !texts.is_empty() {
+                let arguments = self.arguments(&arguments, context)?;
+                let mut inner = self.enter(module, definition, &arguments, context)?;
+                explanations = self.explanations(&texts, &definition.body, &mut inner)?;
+            }
         }
         let formula = self.resolve_formula(expr, context)?;
-        self.add_rule(origin, formula, out);
+        self.add_rule(origin, formula, explanations, out);
         Ok(())
     }
 
-    fn add_rule(&mut self, origin: Origin, body: TermId, out: &mut Collector) {
+    fn add_rule(&mut self, origin: Origin, body: TermId, explanations: Vec<Explanation>, out: &mut Collector) {
         let condition = self.terms.and(out.conditions.iter().map(|(condition, _)| *condition));
         let formula = if out.conditions.is_empty() { body } else { self.terms.implies(condition, body) };
         let text = &origin.module.source.text[origin.span.range()];
@@ -153,6 +163,7 @@ impl Rulebook {
         if let Some(namesake) = out.rules.iter_mut().find(|rule| rule.name == name) {
             if namesake.formula != formula {
                 namesake.formula = self.terms.and([namesake.formula, formula]);
+                namesake.explanations.clear();
                 namesake.condition = self.terms.or([namesake.condition, condition]);
             }
             return;
@@ -166,6 +177,7 @@ impl Rulebook {
             condition,
             condition_text: out.conditions.iter().map(|(_, text)| text).join(" and "),
             dominance,
+            explanations,
             text: text.into(),
         });
     }

@@ -4,11 +4,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::book::Rulebook;
+use super::cfg_names::CFG_NAMES;
 use super::context::Context;
 use super::declaration::{Declaration, DeclaredAs, ModuleId};
 use super::module::{AlloyModule, ModuleArgument};
 use super::rule::Theory;
-use super::subsets::{FIELDS, SIGNATURES};
 use super::types::{Resolved, Sort, Typed};
 use crate::logic::{
     Base, Binary, Binder, MAX_ARITY, Op, OwnMembers, OwnRelation, OwnSig, RelationId, SigId, Supply, Var,
@@ -41,7 +41,7 @@ impl Rulebook {
         let is_new = |module: &&AlloyModule| !self.declarations.contains_key(&ModuleId::of(module));
         let modules = theory.root.and_opened().filter(is_new).collect_vec();
         self.declarations.extend(modules.iter().map(|module| (ModuleId::of(module), Vec::new())));
-        let is_own = |own: &Declared| !SIGNATURES.contains(&&*own.name.text);
+        let is_own = |own: &Declared| !CFG_NAMES.is_signature(&own.name.text);
         let all = sigs_of(theory.root.and_opened());
         if let Some(twice) = all.iter().copied().filter(is_own).duplicates_by(|own| &own.name.text).next() {
             let message = format!("a signature `{}` is declared already; give this one another name", twice.name.text);
@@ -152,7 +152,7 @@ impl Rulebook {
     }
 
     fn declare_fields(&mut self, &Declared { module, sig, name }: &Declared) -> Resolved<()> {
-        let restates = |field: &Name| SIGNATURES.contains(&&*name.text) && FIELDS.contains(&&*field.text);
+        let restates = |field: &Name| CFG_NAMES.has_field(&name.text, &field.text);
         for decl in &sig.fields {
             for field in decl.names.iter().filter(|field| !restates(field)) {
                 if self.field(module, &name.text, &field.text).is_some() {
@@ -183,7 +183,7 @@ impl Rulebook {
     pub(super) fn field(&mut self, module: &AlloyModule, owner: &str, field: &str) -> Option<Typed> {
         let is_owners = |own: &&Declaration| matches!(&own.role, DeclaredAs::FieldOf(sig) if **sig == *owner);
         let own = self.declarations_named(module, field).find(is_owners).map(|own| own.value.clone());
-        own.or_else(|| (SIGNATURES.contains(&owner) && FIELDS.contains(&field)).then(|| self.vocabulary(field))?)
+        own.or_else(|| CFG_NAMES.has_field(owner, field).then(|| self.vocabulary(field))?)
     }
 
     /// Every atom that a column of this sort can hold.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::built_in::{BuiltIn, DATA_MODULE};
+use super::built_in::{BuiltIn, DATA_MODULE, VALUES_MODULE};
 use crate::syntax::ast::{CommandParagraph, Definition, Fact, ModuleParameter, Name, Sig, Span};
 use crate::{Source, SourceError, syntax};
 
@@ -95,6 +95,11 @@ impl AlloyModule {
     /// Whether it is the shipped vocabulary of `spirv-data`.
     pub fn is_data(&self) -> bool {
         self.is_shipped && self.name == DATA_MODULE
+    }
+
+    /// Whether it is shipped, and a reader of SPIR-V gives its signatures their values.
+    pub fn is_read_from_modules(&self) -> bool {
+        self.is_data() || self.is_shipped && self.name == VALUES_MODULE
     }
 
     /// Whether it is one of Alloy's libraries.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::cfg_names::CFG_NAMES;
 use super::doc::{Doc, DominanceClaim};
+use super::explanation::Explanation;
 use super::module::AlloyModule;
-use super::subsets::{FIELDS, SIGNATURES};
 use crate::logic::TermId;
 use crate::syntax;
 
@@ -53,8 +54,7 @@ impl Vocabulary {
 impl Theory {
     pub fn vocabulary(&self) -> Vocabulary {
         let modules = || self.root.and_opened();
-        let speaks_of_cfgs =
-            |module: &AlloyModule| syntax::mentions(&module.source.text, &[&SIGNATURES[..], &FIELDS].concat());
+        let speaks_of_cfgs = |module: &AlloyModule| syntax::mentions(&module.source.text, &CFG_NAMES.all());
         if self.root.opens_data() {
             Vocabulary::Data
         } else if modules().all(|module| module.sigs.is_empty()) || modules().any(speaks_of_cfgs) {
@@ -133,6 +133,7 @@ pub struct Rule {
     pub condition: TermId,
     pub condition_text: String,
     pub dominance: Option<DominanceClaim>,
+    pub(crate) explanations: Vec<Explanation>,
     /// Its definition as written.
     pub text: String,
 }

@@ -1,26 +1,10 @@
 //! Subset signatures that a fact defines, which are definitions and not choices of a search.
 
+use super::cfg_names::CFG_NAMES;
 use crate::syntax::ast::{
     Comparator, Decl, Definition, DefinitionKind, Expr, ExprKind, Fact, Infix, Name, Parent, Quantity, Sig,
 };
 use crate::{Source, syntax};
-
-pub const SIGNATURES: [&str; 8] = [
-    "Block",
-    "EntryBlock",
-    "HeaderBlock",
-    "LoopHeader",
-    "SelectionHeader",
-    "SwitchBlock",
-    "EndsInSwitch",
-    "EndsInReturn",
-];
-pub const FIELDS: [&str; 4] = ["branch", "merge", "continue", "precedes"];
-
-/// Whether it is a signature or a field of every CFG.
-pub fn is_of_cfg(name: &str) -> bool {
-    SIGNATURES.contains(&name) || FIELDS.contains(&name)
-}
 
 pub fn subset_definitions(source: &Source, sigs: &[Sig], facts: &[Fact]) -> Vec<Definition> {
     let mut definitions = Vec::<Definition>::new();
@@ -29,12 +13,11 @@ pub fn subset_definitions(source: &Source, sigs: &[Sig], facts: &[Fact]) -> Vec<
             Parent::None => false,
             Parent::In(_) => true,
             Parent::Extends(parent) => {
-                SIGNATURES.contains(&parent.plain()) || definitions.iter().any(|own| own.name.text == parent.text)
+                CFG_NAMES.is_signature(parent.plain()) || definitions.iter().any(|own| own.name.text == parent.text)
             }
         };
-        for name in sig.names.iter().filter(|name| is_subset && !SIGNATURES.contains(&&*name.text)) {
-            let finder = Finder { source, name: &name.text, parents: sig.parents() };
-            definitions.extend(facts.iter().find_map(|fact| finder.value_in(&fact.body)).map(|body| Definition {
+        for name in sig.names.iter().filter(|name| is_subset && !CFG_NAMES.is_signature(&name.text)) {
+            definitions.extend(defining_value(source, sig, name, facts).map(|body| Definition {
                 kind: DefinitionKind::Fun,
                 name: name.clone(),
                 parameters: Vec::new(),
@@ -45,6 +28,12 @@ pub fn subset_definitions(source: &Source, sigs: &[Sig], facts: &[Fact]) -> Vec<
         }
     }
     definitions
+}
+
+/// The set that some fact says one name of this paragraph is.
+pub fn defining_value(source: &Source, sig: &Sig, name: &Name, facts: &[Fact]) -> Option<Expr> {
+    let finder = Finder { source, name: &name.text, parents: sig.parents() };
+    facts.iter().find_map(|fact| finder.value_in(&fact.body))
 }
 
 /// Looks for what defines one signature.
@@ -70,8 +59,9 @@ impl Finder<'_> {
             ExprKind::Quantified(Quantity::All, decls, body) => {
                 let [Decl { names, bound, .. }] = &decls[..] else { return None };
                 let ([member], [parent]) = (&names[..], self.parents) else { return None };
-                let is_over_all = is_name(bound, &parent.text) || is_name(bound, "Block") && is_of_cfg(&parent.text);
-                let condition = self.condition_in(body, &member.text).filter(|_| is_over_all)?;
+                let is_over_all =
+                    || is_name(bound, &parent.text) || is_name(bound, "Block") && CFG_NAMES.is_signature(&parent.text);
+                let condition = self.condition_in(body, &member.text).filter(|_| is_over_all())?;
                 Some(Expr {
                     kind: ExprKind::Comprehension(decls.clone(), condition.clone().into()),
                     span: formula.span,

@@ -4,41 +4,29 @@ use rustc_hash::FxHashSet;
 
 use super::book::Rulebook;
 use super::built_in::{DATA_MODULE, GENERATED_MODULE};
+use super::cfg_names::{CFG_NAMES, Meaning};
 use super::context::Context;
 use super::module::AlloyModule;
 use super::types::{Resolved, Sort, Typed};
-use crate::logic::{Base, Binary, Flag, Op, TermId, Unary};
+use crate::logic::{Flag, Op, TermId, Unary};
 use crate::syntax::ast::{Definition, Expr, Span};
 
 impl Rulebook {
     /// The signatures, fields and constants that every module sees.
     pub(super) fn vocabulary(&mut self, name: &str) -> Option<Typed> {
-        use Sort::{Block, Int};
-        let mut combine = |op, left, right| {
-            let left = self.terms.base(left);
-            let right = self.terms.base(right);
-            Some(Typed::new(self.terms.binary(op, left, right), &[Block]))
-        };
-        let (base, columns): (_, &[Sort]) = match name {
-            "HeaderBlock" => return combine(Binary::Union, Base::LoopHeader, Base::SelectionHeader),
-            "SwitchBlock" => return combine(Binary::Intersection, Base::SelectionHeader, Base::EndsInSwitch),
-            "none" => return Some(Typed::new(self.terms.add(Op::Empty), &[Sort::Any])),
-            "univ" => return Some(self.all_of(Sort::Object)),
-            "iden" => return Some(self.iden()),
-            "Block" => (Base::Block, &[Block]),
-            "EntryBlock" => (Base::EntryBlock, &[Block]),
-            "LoopHeader" => (Base::LoopHeader, &[Block]),
-            "SelectionHeader" => (Base::SelectionHeader, &[Block]),
-            "EndsInSwitch" => (Base::EndsInSwitch, &[Block]),
-            "EndsInReturn" => (Base::EndsInReturn, &[Block]),
-            "branch" => (Base::Branch, &[Block, Int, Block]),
-            "merge" => (Base::Merge, &[Block; 2]),
-            "continue" => (Base::Continue, &[Block; 2]),
-            "precedes" => (Base::Precedes, &[Block; 2]),
-            "Int" => (Base::Int, &[Int]),
-            _ => return None,
-        };
-        Some(Typed::new(self.terms.base(base), columns))
+        Some(match (name, CFG_NAMES.meaning(name)) {
+            (_, Some(Meaning::Supplied(base, columns))) => Typed::new(self.terms.base(*base), columns),
+            (_, Some(Meaning::Derived(value))) => {
+                // The prelude declares nothing, so each name in the expression is the vocabulary's.
+                let prelude = self.prelude.clone();
+                self.resolve(value, &mut Context::of(&prelude)).ok()?
+            }
+            ("none", None) => Typed::new(self.terms.add(Op::Empty), &[Sort::Any]),
+            ("univ", None) => self.all_of(Sort::Object),
+            ("iden", None) => self.iden(),
+            ("Int", None) => self.all_of(Sort::Int),
+            (_, None) => return None,
+        })
     }
 
     pub(super) fn flag(&mut self, name: &str) -> Option<Typed> {
@@ -64,7 +52,7 @@ impl Rulebook {
     ) -> Resolved<Option<Typed>> {
         let name = &*definition.name.text;
         let op = match name {
-            _ if module.is_data() => return Ok(self.flag(name)),
+            _ if module.is_read_from_modules() => return Ok(self.flag(name)),
             _ if !module.is_vocabulary() => return Ok(None),
             "dominance" => Unary::Dominance,
             "immediate_dominance" => Unary::ImmediateDominance,

@@ -7,7 +7,6 @@
 mod assembly;
 mod counting;
 mod crowd;
-mod dominators;
 mod function;
 mod ingredients;
 mod plan;

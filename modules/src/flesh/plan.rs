@@ -2,9 +2,8 @@
 
 use fastrand::Rng;
 use itertools::Itertools;
-use spirv_bmc_model::{Block, BlockId, Cfg, Digest, Exit, Terminator};
+use spirv_bmc_model::{Block, BlockId, Cfg, Digest, Dominators, Exit, Terminator};
 
-use super::dominators::Dominators;
 use super::routes::{Hop, Routes};
 use super::variant::{Ingredient, Variant};
 

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use rspirv::spirv::{Capability, Decoration, ExecutionMode, FPRoundingMode, Op, StorageClass};
+use rspirv::spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, FPRoundingMode, Op, StorageClass};
 use rustc_hash::FxHashMap;
 use spirv_bmc_model::Version;
 
 use super::grammar::{self, Opcode};
-use super::listing::{Id, Instruction, Listing, Place, ReadError, Spelling, fail, split_words};
+use super::listing::{Extent, Id, Instruction, Listing, Place, ReadError, Spelling, fail, split_words};
+use super::positions::DEBUG_INSTRUCTIONS;
 use super::tokens::{Words, encoded_string, integer};
 use super::widths::IntegerWidths;
 
@@ -22,8 +23,8 @@ pub fn read_assembly(text: &str, within: Place) -> Result<Listing<'_>, ReadError
 }
 
 /// Reads a text in which several modules may follow one another, as in a log.
-pub fn read_assemblies(text: &str) -> Vec<Result<Listing<'_>, ReadError>> {
-    let words = match Words::of(text, 0..text.len()) {
+pub fn read_assemblies(text: &str, within: Place) -> Vec<Result<Listing<'_>, ReadError>> {
+    let words = match Words::of(text, within.clone()) {
         Ok(words) => words,
         Err(error) => return vec![Err(error)],
     };
@@ -35,7 +36,7 @@ pub fn read_assemblies(text: &str) -> Vec<Result<Listing<'_>, ReadError>> {
         .filter_map(|(earlier, later)| (earlier..later).find(|&index| words.get(index) == "OpCapability"));
     let bounds = [0].into_iter().chain(later_starts).chain([count]);
     let read = |(start, end): (usize, usize)| {
-        let comments_start = start.checked_sub(1).map_or(0, |previous| words.places[previous].end);
+        let comments_start = start.checked_sub(1).map_or(within.start, |previous| words.places[previous].end);
         read_module(&words, start..end, comments_start)
     };
     bounds.tuple_windows().map(read).collect()
@@ -58,7 +59,10 @@ fn read_module<'a>(words: &Words<'a>, own: Range<usize>, comments_start: usize) 
     while next < own.end {
         next = assembler.statement(next, own.end)?;
     }
+    let end = words.places.get(own.end).map_or(usize::MAX, |next| next.start);
+    let has_gaps = words.gaps.iter().any(|gap| (comments_start..end).contains(gap));
     Ok(Listing {
+        extent: if has_gaps { Extent::WithGaps } else { Extent::Whole },
         version: stated_version(&words.text[comments_start..first.start]),
         words: assembler.encoded,
         instructions: assembler.instructions,
@@ -207,6 +211,12 @@ impl<'a> Assembler<'_, 'a> {
             }
             (Op::ExecutionMode, 1) => {
                 self.encoded.push(word.parse::<ExecutionMode>().map_or(UNKNOWN_ENUMERANT, |known| known as u32));
+            }
+            (Op::EntryPoint, 0) => {
+                self.encoded.push(word.parse::<ExecutionModel>().map_or(UNKNOWN_ENUMERANT, |known| known as u32));
+            }
+            (Op::ExtInst, 2) if let Some(&(_, number)) = DEBUG_INSTRUCTIONS.iter().find(|(name, _)| *name == word) => {
+                self.encoded.push(number);
             }
             (Op::TypePointer, 0) => {
                 self.encoded.push(word.parse::<StorageClass>().map_or(UNKNOWN_ENUMERANT, |known| known as u32))

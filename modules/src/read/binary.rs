@@ -5,7 +5,7 @@ use spirv_bmc_model::Version;
 
 use super::grammar::Opcode;
 use super::lift::{Module, lift};
-use super::listing::{Id, Instruction, Listing, ReadError, Spelling, fail, split_words, string};
+use super::listing::{Extent, Id, Instruction, Listing, ReadError, Spelling, fail, split_words, string};
 
 const HEADER_WORDS: usize = 5;
 
@@ -79,5 +79,11 @@ pub fn binary_listing(bytes: &[u8]) -> Result<Listing<'static>, ReadError> {
     }
     let names = having(Op::Name).map(|name| &name.operands).filter(|operands| !operands.is_empty());
     let names = names.map(|operands| (Id(words[operands.start]), operands.start + 1..operands.end)).collect();
-    Ok(Listing { version: Some(Version { minor }), words, instructions, spelling: Spelling::Binary(names) })
+    Ok(Listing {
+        version: Some(Version { minor }),
+        words,
+        instructions,
+        spelling: Spelling::Binary(names),
+        extent: Extent::Whole,
+    })
 }

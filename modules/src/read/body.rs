@@ -9,6 +9,8 @@ use spirv_bmc_model::{Block, BlockId, Cfg, Exit, FormFault, FormRule, Merge, Ter
 
 use super::grammar::Opcode;
 use super::listing::{Id, Instruction, Listing, ReadError, fail};
+use super::positions::{Positions, SourcePosition};
+use super::values::ValueReader;
 use super::widths::IntegerWidths;
 
 /// What a block is called, and at which bytes of the input its parts are.
@@ -28,6 +30,8 @@ pub struct Body {
     /// For each block.
     pub sites: Vec<BlockSite>,
     pub faults: Vec<FormFault>,
+    /// For each block, where the shader's source has its end.
+    pub positions: Vec<Option<SourcePosition>>,
 }
 
 /// What is known about the whole module before any function is read.
@@ -36,6 +40,8 @@ pub struct ModuleFacts<'a> {
     pub widths: &'a IntegerWidths,
     /// The imported instruction sets that hold debug information.
     pub debug_sets: &'a FxHashSet<Id>,
+    pub glsl_sets: &'a FxHashSet<Id>,
+    pub positions: &'a Positions,
 }
 
 struct BodyReader<'a> {
@@ -49,7 +55,12 @@ struct BodyReader<'a> {
 
 impl ModuleFacts<'_> {
     /// `inside` is all between OpFunction and OpFunctionEnd. `None` for a function that is only declared.
-    pub fn body(&self, function: Id, inside: &[Instruction]) -> Result<Option<Body>, ReadError> {
+    pub fn body(
+        &self,
+        function: Id,
+        inside: &[Instruction],
+        values: &mut ValueReader,
+    ) -> Result<Option<Body>, ReadError> {
         let is_label = |instruction: &Instruction| instruction.opcode == Opcode::Known(Op::Label);
         let (head, rest) = inside.split_at(inside.iter().position(is_label).unwrap_or(inside.len()));
         self.refuse_outside_blocks(head.iter().filter(|found| found.opcode != Opcode::Known(Op::FunctionParameter)))?;
@@ -68,26 +79,31 @@ impl ModuleFacts<'_> {
             sites: Vec::with_capacity(blocks.len()),
             faults: Vec::new(),
         };
-        for (label, instructions) in labels.into_iter().zip(blocks) {
+        for (label, instructions) in labels.into_iter().zip(&blocks) {
             reader.read_block(label, instructions)?;
         }
+        values.read_blocks(&blocks, &reader.block_numbers);
+        let positions = blocks.iter().map(|instructions| self.positions.last_in(self.listing, instructions)).collect();
         let BodyReader { blocks, sites, mut faults, .. } = reader;
         Ok(Cfg::new(blocks).map(|cfg| {
             faults.extend(FormFault::in_cfg(&cfg));
-            Body { cfg, sites, faults }
+            Body { cfg, sites, faults, positions }
         }))
     }
 
-    /// Only debug information may stand in a function but in no block, which is where spirv-val draws the line.
-    fn refuse_outside_blocks<'i>(&self, mut outside: impl Iterator<Item = &'i Instruction>) -> Result<(), ReadError> {
-        let is_debug = |instruction: &Instruction| match (instruction.opcode, self.listing.operands(instruction)) {
+    pub fn is_debug(&self, instruction: &Instruction) -> bool {
+        match (instruction.opcode, self.listing.operands(instruction)) {
             (Opcode::Known(Op::Line | Op::NoLine), _) => true,
             (Opcode::Known(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), &[_, _, set, ..]) => {
                 self.debug_sets.contains(&Id(set))
             }
             _ => false,
-        };
-        match outside.find(|instruction| !is_debug(instruction)) {
+        }
+    }
+
+    /// Only debug information may stand in a function but in no block, which is where spirv-val draws the line.
+    fn refuse_outside_blocks<'i>(&self, mut outside: impl Iterator<Item = &'i Instruction>) -> Result<(), ReadError> {
+        match outside.find(|instruction| !self.is_debug(instruction)) {
             Some(stray) => fail(&stray.place, "this instruction is in no block: an OpLabel must come first"),
             None => Ok(()),
         }

@@ -8,6 +8,9 @@ use rspirv::grammar::{self, GLSL_STD_450_INSTRUCTION_TABLE, INSTRUCTION_TABLE};
 use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
 use rspirv::spirv::{Capability, Op};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::listing::Id;
 
 /// OpAbortKHR ends a block, and is newer than the grammar of rspirv.
 const ABORT: u32 = 5121;
@@ -135,4 +138,25 @@ fn mask<Mask: Flags + Copy>(word: &str) -> Option<Mask> {
         let flag = Mask::FLAGS.iter().find(|flag| flag.name().replace('_', "").eq_ignore_ascii_case(name))?;
         Some(mask.union(*flag.value()))
     })
+}
+
+/// The ids that an instruction uses, as far as the grammar tells them from literals without knowing types.
+/// `takes_only_ids` says that of an extended instruction set.
+pub fn id_operands(op: Op, words: &[u32], takes_only_ids: impl Fn(Id) -> bool) -> SmallVec<[Id; 4]> {
+    use OperandKind::*;
+    let mut ids = SmallVec::new();
+    let mut words = words.iter().map(|&word| Id(word));
+    for operand in operands_of(op) {
+        match (operand.kind, operand.quantifier) {
+            (IdRef, OperandQuantifier::ZeroOrMore) => ids.extend(&mut words),
+            (IdRef | IdScope | IdMemorySemantics, _) => ids.extend(words.next()),
+            (ImageOperands, _) => ids.extend(words.by_ref().skip(1)),
+            (LiteralExtInstInteger, _) if ids.first().is_some_and(|&set| takes_only_ids(set)) => _ = words.next(),
+            (IdResultType | IdResult | LiteralInteger | GroupOperation | StorageClass, OperandQuantifier::One) => {
+                words.next();
+            }
+            _ => break,
+        }
+    }
+    ids
 }

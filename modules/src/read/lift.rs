@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use rspirv::spirv::{Capability, ExecutionMode, Op};
+use itertools::Itertools;
+use rspirv::spirv::{Capability, ExecutionMode, ExecutionModel, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_bmc_model::{Mode, Version};
 
 use super::body::{Body, ModuleFacts};
 use super::grammar::{self, Opcode};
-use super::listing::{Id, Instruction, Listing, ReadError, fail, string};
+use super::listing::{Extent, Id, Instruction, Listing, ReadError, fail, string};
+use super::positions::Positions;
+use super::values::{ValueReader, Values};
 use super::widths::IntegerWidths;
 
 /// How many unknown instructions a function's verdict quotes.
@@ -34,6 +37,7 @@ pub struct Function {
     pub mode: Mode,
     /// The first few unknown instructions in or around it. They were assumed not to bear on control flow.
     pub unknown: Vec<String>,
+    pub values: Option<Values>,
 }
 
 /// Where a function's instructions are in the listing, between OpFunction and OpFunctionEnd.
@@ -49,8 +53,12 @@ struct Declarations<'a> {
     capabilities: Vec<(Option<Capability>, &'a Instruction)>,
     has_memory_model: bool,
     entry_points: FxHashMap<Id, &'a Instruction>,
+    /// Each entry point with its execution model.
+    models: Vec<(Id, u32)>,
     maximally_reconverging: Vec<Id>,
     debug_sets: FxHashSet<Id>,
+    glsl_sets: FxHashSet<Id>,
+    positions: Positions,
     widths: IntegerWidths,
     defined: FxHashSet<Id>,
     /// Entry points and callees, each with the instruction that names it.
@@ -70,12 +78,17 @@ pub fn lift(listing: &Listing) -> Result<Module, ReadError> {
     }
     declared.refuse_if_cut_short(listing)?;
     let is_shader = declared.is_shader();
-    let reconverging = declared.reconverging_functions();
+    let reconverging: FxHashSet<_> = declared.reached_from(&declared.maximally_reconverging).into_iter().collect();
+    let models = declared.reaching_models();
+    let starts = declared.functions.iter().map(|span| (span.id, &listing.instructions[span.inside.start - 1]));
+    let starts: FxHashMap<_, _> = starts.collect();
 
-    let module = ModuleFacts { listing, widths: &declared.widths, debug_sets: &declared.debug_sets };
+    let Declarations { widths, debug_sets, glsl_sets, positions, .. } = &declared;
+    let module = ModuleFacts { listing, widths, debug_sets, glsl_sets, positions };
     let read = |&FunctionSpan { id, ref inside }: &FunctionSpan| {
         let inside = &listing.instructions[inside.clone()];
-        let Some(body) = module.body(id, inside)? else {
+        let mut values = ValueReader::new(&module);
+        let Some(body) = module.body(id, inside, &mut values)? else {
             let Some(entry_point) = declared.entry_points.get(&id) else { return Ok(None) };
             return fail(&entry_point.place, format!("the entry point {} has no blocks", listing.name(id)));
         };
@@ -86,7 +99,13 @@ pub fn lift(listing: &Listing) -> Result<Module, ReadError> {
         };
         let unknown = inside.iter().filter(|found| found.opcode.is_unknown()).chain(declared.unknown.iter().copied());
         let unknown = unknown.take(MAX_QUOTED).map(|instruction| listing.quote(instruction)).collect();
-        Ok(Some(Function { name: listing.name(id), body, mode, unknown }))
+        values.read_exits(inside, models.get(&id).map_or(&[], Vec::as_slice));
+        if declared.entry_points.contains_key(&id) && declared.callees.contains_key(&id) {
+            let called = |own: Id| Some((own, *starts.get(&own)?, declared.callees_of(own)));
+            values.read_calls(&declared.reached_from(&[id]).into_iter().filter_map(called).collect::<Vec<_>>());
+        }
+        let values = values.finish().filter(|_| listing.extent == Extent::Whole);
+        Ok(Some(Function { name: listing.name(id), body, mode, unknown, values }))
     };
     let functions = declared.functions.iter().map(read).filter_map(Result::transpose).collect();
     let ends = listing.instructions.first().zip(listing.instructions.last());
@@ -148,13 +167,17 @@ impl<'a> Declarations<'a> {
         operands: &[u32],
         instruction: &'a Instruction,
     ) -> Result<(), ReadError> {
+        if self.open_function.is_none() {
+            self.positions.note(op, operands);
+        }
         match (op, operands) {
             (Op::Capability, &[number]) => self.capabilities.push((Capability::from_u32(number), instruction)),
             (Op::MemoryModel, _) if self.has_memory_model => {
                 return fail(&instruction.place, "a module has one OpMemoryModel, and this is a second");
             }
             (Op::MemoryModel, [_, _]) => self.has_memory_model = true,
-            (Op::EntryPoint, &[_, function, ..]) => {
+            (Op::EntryPoint, &[model, function, ..]) => {
+                self.models.push((Id(function), model));
                 self.entry_points.insert(Id(function), instruction);
                 self.needed.push((Id(function), instruction));
             }
@@ -168,6 +191,7 @@ impl<'a> Declarations<'a> {
             },
             (Op::ExtInstImport, [set, name @ ..]) => {
                 let name = string(name);
+                self.glsl_sets.extend((name == "GLSL.std.450").then_some(Id(*set)));
                 self.debug_sets.extend(DEBUG_SETS.iter().any(|start| name.starts_with(start)).then_some(Id(*set)));
             }
             (Op::Capability | Op::MemoryModel | Op::EntryPoint | Op::ExecutionMode, _) => {
@@ -184,7 +208,8 @@ impl<'a> Declarations<'a> {
             return fail(&start.place, format!("the module ends inside function {}", listing.name(open.id)));
         }
         let functions: FxHashSet<_> = self.functions.iter().map(|function| function.id).collect();
-        let Some((id, user)) = self.needed.iter().find(|(id, _)| !functions.contains(id)) else { return Ok(()) };
+        let missing = self.needed.iter().find(|(id, _)| !functions.contains(id));
+        let Some((id, user)) = missing.filter(|_| listing.extent == Extent::Whole) else { return Ok(()) };
         fail(&user.place, format!("the module lacks its entry point or callee {}; is it cut short?", listing.name(*id)))
     }
 
@@ -202,16 +227,32 @@ impl<'a> Declarations<'a> {
         is_shader
     }
 
-    /// The entry points that ask for maximal reconvergence, and all that they call.
-    fn reconverging_functions(&self) -> FxHashSet<Id> {
-        let mut found = FxHashSet::default();
-        let mut waiting = self.maximally_reconverging.clone();
+    fn callees_of(&self, function: Id) -> &[Id] {
+        self.callees.get(&function).map_or(&[], Vec::as_slice)
+    }
+
+    /// These functions and all that their calls lead to, each once.
+    fn reached_from(&self, functions: &[Id]) -> Vec<Id> {
+        let mut seen = FxHashSet::default();
+        let mut found = Vec::new();
+        let mut waiting = functions.to_vec();
         while let Some(function) = waiting.pop() {
-            if found.insert(function) {
-                waiting.extend(self.callees.get(&function).into_iter().flatten());
+            if seen.insert(function) {
+                found.push(function);
+                waiting.extend(self.callees_of(function));
             }
         }
         found
+    }
+
+    /// For each function, the execution models of the entry points that reach it, less those that the grammar lacks.
+    fn reaching_models(&self) -> FxHashMap<Id, Vec<u32>> {
+        let known = self.models.iter().filter(|&&(_, model)| ExecutionModel::from_u32(model).is_some());
+        let mut reaching = FxHashMap::<_, Vec<_>>::default();
+        for (model, entry_points) in known.map(|&(entry_point, model)| (model, entry_point)).into_group_map() {
+            self.reached_from(&entry_points).into_iter().for_each(|id| reaching.entry(id).or_default().push(model));
+        }
+        reaching
     }
 }
 

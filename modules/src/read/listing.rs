@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use spirv_bmc_model::Version;
 
-use super::grammar::Opcode;
+use super::grammar::{Opcode, result_position};
 
 /// An instruction that a message quotes is cut to this many characters.
 const QUOTE_LENGTH: usize = 60;
@@ -44,6 +44,18 @@ pub enum Spelling<'a> {
     Text { text: &'a str, names: Vec<&'a str> },
 }
 
+/// How much of a module a listing has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// A text with `...` in it, as it was read.
+    WithGaps,
+    /// Enough to judge control flow, and no more. That took these assumptions.
+    ControlFlow {
+        assumed: Vec<String>,
+    },
+}
+
 pub struct Listing<'a> {
     /// `None` for text that does not say.
     pub version: Option<Version>,
@@ -51,11 +63,17 @@ pub struct Listing<'a> {
     pub words: Vec<u32>,
     pub instructions: Vec<Instruction>,
     pub spelling: Spelling<'a>,
+    pub extent: Extent,
 }
 
 impl Listing<'_> {
     pub fn operands(&self, instruction: &Instruction) -> &[u32] {
         &self.words[instruction.operands.clone()]
+    }
+
+    pub fn result(&self, instruction: &Instruction) -> Option<Id> {
+        let Opcode::Known(op) = instruction.opcode else { return None };
+        self.operands(instruction).get(result_position(op)?).map(|&id| Id(id))
     }
 
     /// What to call an id, with the `%`.

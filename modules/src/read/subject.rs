@@ -8,6 +8,9 @@ use spirv_bmc_model::{
 };
 
 use super::body::BlockSite;
+use super::positions::SourcePosition;
+use super::values::Values;
+use crate::new_block_name;
 use crate::write::EmitError;
 
 /// What the user says of the environment.
@@ -78,7 +81,14 @@ pub struct Subject {
     pub faults: Vec<FormFault>,
     /// Unknown instructions that were assumed not to bear on control flow. For data, what is not judged.
     pub unknown: Vec<String>,
-    /// Only the first function of a module has this.
+    /// What had to be assumed of a fragment.
+    pub assumed: Vec<String>,
+    /// The binary that `sites` point into.
+    pub binary: Option<Arc<[u8]>>,
+    /// For each block of a function, where the shader's source has its end.
+    pub positions: Vec<Option<SourcePosition>>,
+    pub values: Option<Values>,
+    /// Only the first function of a whole module has this.
     pub module: Option<ModuleCode>,
 }
 
@@ -94,27 +104,38 @@ impl Subject {
             sites: Vec::new(),
             faults: Vec::new(),
             unknown: Vec::new(),
+            assumed: Vec::new(),
+            binary: None,
+            positions: Vec::new(),
+            values: None,
             module: None,
         }
     }
 
     pub fn verdict<'a>(&'a self, judge: &'a Judge) -> Verdict<'a> {
-        judge.judge_function(&self.cfg, self.env, &self.faults)
+        judge.judge_function(&self.cfg, self.env, &self.faults, self.values.as_ref().map(|values| &values.annex))
     }
 
     pub fn breaks(&self, rule: FormRule) -> bool {
         self.faults.iter().any(|fault| fault.rule == rule)
     }
 
-    /// Its id or name in a module, else its number.
+    /// Its id or name in a module, else its number. A block that a repair adds has a name too.
     pub fn block_name(&self, block: BlockId) -> String {
-        if self.function.is_some() { self.sites[block.index()].name.clone() } else { block.to_string() }
+        match (&self.function, self.sites.get(block.index())) {
+            (Some(_), Some(site)) => site.name.clone(),
+            (Some(_), None) => new_block_name(block.index() - self.sites.len()),
+            (None, _) => block.to_string(),
+        }
     }
 
-    /// Where an instruction is, in a module that was read for its data.
+    /// Where an instruction is, in a module.
     pub fn site_of(&self, atom: &Atom) -> Option<&BlockSite> {
         let &Atom::Numbered(_, place) = atom else { return None };
-        self.sites.get(place as usize).filter(|_| self.module.is_some())
+        match &self.values {
+            Some(values) => values.sites.get(place as usize),
+            None => self.sites.get(place as usize).filter(|_| self.module.is_some()),
+        }
     }
 
     pub fn atom_name(&self, atom: &Atom) -> String {

@@ -2,9 +2,13 @@
 
 use super::listing::{Place, ReadError, fail};
 
+const GAPS: [&str; 4] = ["...", "[...]", "…", "[…]"];
+
 pub struct Words<'a> {
     pub text: &'a str,
     pub places: Vec<Place>,
+    /// The bytes at which a `...` stands for something that is left out. Those are no words.
+    pub gaps: Vec<usize>,
 }
 
 impl<'a> Words<'a> {
@@ -12,6 +16,7 @@ impl<'a> Words<'a> {
     pub fn of(text: &'a str, within: Place) -> Result<Words<'a>, ReadError> {
         let is_sign = |c: char| matches!(c, '=' | ',' | '(' | ')');
         let mut places = Vec::new();
+        let mut gaps = Vec::new();
         let mut chars = text[within.clone()].char_indices().map(|(offset, c)| (within.start + offset, c)).peekable();
         while let Some((start, first)) = chars.next() {
             match first {
@@ -30,11 +35,12 @@ impl<'a> Words<'a> {
                 _ if is_sign(first) => places.push(start..start + 1),
                 _ => {
                     while chars.next_if(|&(_, c)| !c.is_whitespace() && c != ';' && !is_sign(c)).is_some() {}
-                    places.push(start..chars.peek().map_or(within.end, |&(end, _)| end));
+                    let place = start..chars.peek().map_or(within.end, |&(end, _)| end);
+                    if GAPS.contains(&&text[place.clone()]) { gaps.push(start) } else { places.push(place) }
                 }
             }
         }
-        Ok(Words { text, places })
+        Ok(Words { text, places, gaps })
     }
 
     /// Empty past the end.

@@ -61,7 +61,7 @@ impl<'a> Problem<'a> {
             annex: None,
         };
         space.annex = annex_space(book, all_formulas().collect(), &space, &search.scope)?;
-        let mut encoder = Encoder::new(&book.terms, space.clone(), search.scope.env);
+        let mut encoder = Encoder::new(&book.terms, &space, search.scope.env);
         let encode = |encoder: &mut Encoder, formula: TermId| {
             search.stop.check()?;
             let is_met_by_default_layout = book.terms[formula].reads_layout && !space.free_layout;
@@ -85,18 +85,11 @@ impl<'a> Problem<'a> {
             Extras::BlockKinds => space.features(&mut encoder.circuit),
             _ => formulas.iter().map(|&formula| encode(&mut encoder, formula)).collect::<Result<_, _>>()?,
         };
-        if encoder.circuit.is_too_large() {
+        let circuit = encoder.circuit;
+        if circuit.is_too_large() {
             return Err(Stopped::too_large(size));
         }
-        Ok(Arc::new(Problem {
-            book,
-            question,
-            premise,
-            env: search.scope.env,
-            space,
-            circuit: encoder.circuit,
-            extras,
-        }))
+        Ok(Arc::new(Problem { book, question, premise, env: search.scope.env, space, circuit, extras }))
     }
 
     /// What is left once the first `parts` parts are those that `spelling` spells.

@@ -1,8 +1,7 @@
 //! Dominance along branches alone, which decides where a value can be used.
 
-use petgraph::algo::dominators::simple_fast;
-use petgraph::graph::{DiGraph, NodeIndex};
-use spirv_bmc_model::{BlockId, Cfg};
+use crate::eval::tree::{self, DominatorTree};
+use crate::{BlockId, Cfg};
 
 pub struct Dominators {
     /// For each block, the nearest one that dominates it strictly.
@@ -11,15 +10,13 @@ pub struct Dominators {
 
 impl Dominators {
     pub fn of(cfg: &Cfg) -> Dominators {
-        let mut graph = DiGraph::<(), ()>::with_capacity(cfg.block_count(), 2 * cfg.block_count());
-        cfg.ids().for_each(|_| _ = graph.add_node(()));
-        graph.extend_with_edges(
-            cfg.iter().flat_map(|(id, block)| block.labels().iter().map(move |label| (id.0, label.0))),
-        );
-        let tree = simple_fast(&graph, BlockId::ENTRY.0.into());
-        let nearest =
-            |id: BlockId| tree.immediate_dominator(id.0.into()).map(NodeIndex::index).map(BlockId::from_index);
-        Dominators { nearest: cfg.ids().map(nearest).collect() }
+        let branches = cfg.iter().flat_map(|(id, block)| block.labels().iter().map(move |label| (id.0, label.0)));
+        let tree = DominatorTree::new(&tree::graph(cfg.block_count(), branches), BlockId::ENTRY.0);
+        let mut nearest = vec![None; cfg.block_count()];
+        for (&node, &parent) in tree.nodes.iter().zip(&tree.parent).skip(1) {
+            nearest[node as usize] = Some(BlockId(tree.nodes[parent]));
+        }
+        Dominators { nearest }
     }
 
     /// Whether branches lead to it from the entry.
