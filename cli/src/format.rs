@@ -16,6 +16,8 @@ pub enum Format {
     Amber,
     /// That program's steps in the interpreter
     Trace,
+    /// That program as LLVM IR
+    Ll,
     #[value(hide = true)]
     Html,
 }
@@ -31,6 +33,7 @@ impl Format {
         Format::Svg,
         Format::Amber,
         Format::Trace,
+        Format::Ll,
     ];
     pub const OF_VERDICTS: &[Format] = &[Format::Text, Format::Jsonl, Format::Dot, Format::Svg];
     pub const OF_FINDINGS: &[Format] = &[Format::Text, Format::Jsonl, Format::Html];
@@ -57,7 +60,7 @@ impl Format {
             Format::Text | Format::Jsonl | Format::Cfg => FormatKind::Lines,
             Format::Spv | Format::Spvasm => FormatKind::Skeleton,
             Format::Dot | Format::Svg => FormatKind::Drawing,
-            Format::Amber | Format::Trace => FormatKind::Program,
+            Format::Amber | Format::Trace | Format::Ll => FormatKind::Program,
             Format::Html => FormatKind::Page,
         }
     }

@@ -2,7 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 use spirv_bmc_model::{Judge, RegionFinder, Setting, Violation};
-use spirv_bmc_modules::{Ingredient, Oracle, Overrides, Program, Recipe, Skeleton, Subject, Variant};
+use spirv_bmc_modules::{
+    Ingredient, Oracle, Overrides, Program, Recipe, Skeleton, Subject, Variant, bytes_of, llvm_ir,
+};
 use spirv_bmc_report::{Drawing, records, words};
 
 use crate::format::{Format, FormatKind};
@@ -21,6 +23,8 @@ pub struct Writer {
     judge: Option<Judge>,
     variant: Variant,
     seed: u64,
+    /// Whether modules are whole programs for a structurizer, which need not be valid.
+    is_unstructured: bool,
 }
 
 impl Writer {
@@ -32,6 +36,7 @@ impl Writer {
             judge: (format.kind() == FormatKind::Program).then(shipped_judge),
             variant: Variant::default(),
             seed: 0,
+            is_unstructured: false,
         }
     }
 
@@ -39,6 +44,10 @@ impl Writer {
     pub fn with_programs(self, variant: Variant, seed: u64) -> Writer {
         let judge = self.judge.or_else(|| variant.has(Ingredient::Ballots).then(shipped_judge));
         Writer { variant, seed, judge, ..self }
+    }
+
+    pub fn for_structurizers(self, is_unstructured: bool) -> Writer {
+        Writer { is_unstructured, ..self }
     }
 
     /// A drawing marks the violations.
@@ -53,6 +62,9 @@ impl Writer {
             Format::Text => (words::instance(cfg) + "\n").into(),
             Format::Cfg => (cfg.notation() + "\n").into(),
             Format::Jsonl => records::cfg(cfg, *env).into(),
+            Format::Spv if self.is_unstructured => bytes_of(&self.unchecked_program(subject)?.0.words),
+            Format::Spvasm if self.is_unstructured => self.unchecked_program(subject)?.0.assembly().into(),
+            Format::Trace if self.is_unstructured => self.unchecked_program(subject)?.0.trace().into(),
             Format::Spv => skeleton()?.bytes(),
             Format::Spvasm => skeleton()?.assembly().into(),
             Format::Dot => self.drawing(subject, violations)?.dot().into(),
@@ -67,6 +79,7 @@ impl Writer {
                     .into()
             }
             Format::Trace => self.program(subject)?.0.trace().into(),
+            Format::Ll => llvm_ir(&self.unchecked_program(subject)?.0.words)?.into(),
             Format::Html => bail!("only the findings of `crosscheck`, `test` and `merge` can be a page"),
         })
     }
@@ -91,10 +104,15 @@ impl Writer {
         })
     }
 
-    fn program(&self, Subject { cfg, env, .. }: &Subject) -> Result<(Program, Setting)> {
+    fn program(&self, subject @ Subject { cfg, env, .. }: &Subject) -> Result<(Program, Setting)> {
         let setting = self.overrides.program_setting(env.mode)?;
         let is_valid = self.judge.iter().all(|judge| judge.judge(cfg, setting.env()).is_valid());
         ensure!(is_valid, "a program that runs must be valid, and this is not: {cfg}");
+        self.unchecked_program(subject)
+    }
+
+    fn unchecked_program(&self, Subject { cfg, env, .. }: &Subject) -> Result<(Program, Setting)> {
+        let setting = self.overrides.program_setting(env.mode)?;
         let recipe = Recipe { cfg: cfg.clone(), variant: self.variant.in_mode(env.mode), seed: self.seed };
         Ok((recipe.program(setting.target, setting.mode)?, setting))
     }

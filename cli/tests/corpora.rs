@@ -3,7 +3,9 @@
 
 mod common;
 
-use common::{Folder, alloy, distinct, from_env, repository};
+use common::{Folder, alloy, alloy_program, distinct, from_env, repository};
+use itertools::Itertools;
+use spirv_bmc_model::{Block, BlockId, Cfg, Lineage};
 
 #[test]
 #[ignore = "needs the reference cases: set SPIRV_BMC_CASES to their folder"]
@@ -47,7 +49,9 @@ fn what_compilers_make_is_valid() {
 fn alloy_finds_the_same_cfgs_in_our_rule_files() {
     let folder = Folder::new();
     folder.run("spirv-bmc rules --export .").exits(0);
-    for shipped in spirv_bmc_model::BUILT_IN.iter().filter(|shipped| shipped.is_rule_set()) {
+    for shipped in
+        spirv_bmc_model::BUILT_IN.iter().filter(|shipped| shipped.is_rule_set() && shipped.lineage != Lineage::Data)
+    {
         let module = shipped.module;
         let blocks = if shipped.name == "spirv" { 4 } else { 3 };
         folder.write(
@@ -60,4 +64,68 @@ fn alloy_finds_the_same_cfgs_in_our_rule_files() {
             folder.run(&format!("spirv-bmc generate --blocks {blocks} --switch-targets 2 --rules {}", shipped.name));
         assert!(distinct(&String::from_utf8_lossy(&theirs.stdout)) == distinct(&ours.out), "{module}");
     }
+}
+
+/// Alloy lists the CFGs of 3 blocks, and then says for each of some larger ones whether the file allows it.
+#[test]
+#[ignore = "needs Java, ALLOY_CLASSPATH and ALLOY_NATIVE, and the reference cases in SPIRV_BMC_CASES"]
+fn alloy_gives_the_same_answers_on_the_everyday_rule_files() {
+    let folder = Folder::new();
+    folder.run(&format!("spirv-bmc rules --export .; cp '{}'/rules/* .", from_env("SPIRV_BMC_CASES").display()));
+    for name in ["enum", "receiver", "relaxation", "subset-by-iff", "sum", "util-relation"] {
+        let text = std::fs::read_to_string(folder.0.path().join(format!("{name}.als"))).unwrap();
+        let file = folder.0.path().join("asked.als");
+        folder.write(
+            "asked.als",
+            format!("{text}\nrun {{ this/Valid and Block = reachable }} for exactly 3 Block, 3 seq"),
+        );
+        let theirs = String::from_utf8(alloy(&file, 0, 600).output().unwrap().stdout).unwrap();
+        let ours = folder.run(&format!("spirv-bmc generate --blocks 3 --switch-targets 2 --rules {name}.als")).exits(0);
+        assert!(distinct(&theirs) == distinct(&ours.out), "{name}");
+
+        // The files differ from `spirv` only in larger CFGs, so those on which they do are among these.
+        let sample = "spirv-bmc generate --blocks 6..7 --sample 6 --switch-targets 2";
+        let list = format!(
+            "{sample} --rules {name}.als; {sample} --where 'some s: SwitchBlock | some s.branches & (loops.s).(merge + continue)' \
+             --rules relaxation.als; {sample} --where '#SwitchBlock > 1'"
+        );
+        let cfgs = folder.run(&list).out;
+        folder.write("some.cfg", &cfgs);
+        let verdicts = folder.run(&format!("spirv-bmc check some.cfg --rules {name}.als --format jsonl")).records();
+        let commands: String = cfgs.lines().map(|cfg| command_for(&cfg.parse().unwrap())).collect();
+        folder.write("asked.als", format!("{text}\n{commands}"));
+        let mut java = alloy_program("Verdicts.java");
+        let theirs =
+            String::from_utf8(java.arg(&file).arg(verdicts.len().to_string()).output().unwrap().stdout).unwrap();
+        let theirs = theirs.lines().map(|line| line.rsplit('\t').next().unwrap()).collect_vec();
+        assert_eq!(theirs, verdicts.iter().map(|verdict| verdict["valid"].to_string()).collect_vec(), "{name}");
+        assert!(theirs.contains(&"true") && (theirs.contains(&"false") || name == "relaxation"), "{name}");
+    }
+}
+
+/// A command that has an instance if this CFG is valid.
+fn command_for(cfg: &Cfg) -> String {
+    let union = |parts: Vec<String>, empty: &str| if parts.is_empty() { empty.into() } else { parts.join(" + ") };
+    let edges = |operand: fn(&Block) -> Option<BlockId>| {
+        union(cfg.iter().filter_map(|(id, block)| Some(format!("b{id}->b{}", operand(block)?))).collect(), "none->none")
+    };
+    let labels = cfg.iter().flat_map(|(id, block)| {
+        block.labels().iter().enumerate().map(move |(place, label)| format!("b{id}->{place}->b{label}"))
+    });
+    let switches = cfg.iter().filter(|(_, block)| block.ends_in_switch()).map(|(id, _)| format!("b{id}"));
+    let order = cfg.ids().tuple_windows().map(|(earlier, later)| format!("b{earlier}->b{later}"));
+    let mut facts = vec![
+        format!("merge = {}", edges(Block::merge_block)),
+        format!("continue = {}", edges(Block::continue_target)),
+        format!("branch = {}", union(labels.collect(), "none->none->none")),
+        format!("EndsInSwitch = {}", union(switches.collect(), "none")),
+        format!("{} in precedes", union(order.collect(), "none->none")),
+    ];
+    facts.push("this/Valid".into());
+    let blocks = cfg.ids().map(|id| format!("b{id}")).join(", ");
+    format!(
+        "run {{ some {blocks}: Block | {} }} for exactly {} Block, 3 seq, 5 Int\n",
+        facts.join(" and "),
+        cfg.block_count()
+    )
 }

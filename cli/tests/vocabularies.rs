@@ -3,7 +3,7 @@
 
 mod common;
 
-use common::{Folder, from_env, repository};
+use common::{Folder, alloy_program, from_env};
 use itertools::Itertools;
 
 const BYTE_TO_FLOAT: &str = r#"OpCapability Shader
@@ -179,9 +179,7 @@ fn the_reference_cases_of_data_and_of_rule_files_get_their_verdicts() {
 #[ignore = "needs Java, ALLOY_CLASSPATH and ALLOY_NATIVE, and the `models` of Alloy in ALLOY_MODELS"]
 fn the_models_that_ship_with_alloy_get_its_verdicts() {
     let folder = Folder::new();
-    let mut java = std::process::Command::new("java");
-    java.arg("-cp").arg(from_env("ALLOY_CLASSPATH")).env("LD_LIBRARY_PATH", from_env("ALLOY_NATIVE"));
-    java.arg(repository().join("cli/tests/alloy/Verdicts.java"));
+    let mut java = alloy_program("Verdicts.java");
     let mut ours = Vec::new();
     for file in folder.run(&format!("find '{}' -name '*.als'", from_env("ALLOY_MODELS").display())).out.lines() {
         let records = folder.run(&format!("spirv-bmc run '{file}' --format jsonl --timeout 2")).records();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::{Annex, Atom, BlockId};
+use crate::{Annex, Atom, BlockId, Dominators};
 
 /// A block's merge instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -179,6 +179,14 @@ impl Cfg {
             }
         }
         changed
+    }
+
+    /// The same branches with no merge instruction, less the blocks that only those led to.
+    pub fn unstructured(&self) -> Cfg {
+        let blocks = self.blocks.iter().map(|block| Block { merge: Merge::None, ..block.clone() }).collect();
+        let dominators = Dominators::of(self);
+        let live: Vec<_> = self.ids().filter(|&block| dominators.is_live(block)).collect();
+        Cfg { blocks, annex: self.annex.clone() }.reordered(&live)
     }
 
     /// The listed blocks in the listed order. The list must hold every block that they name.

@@ -28,5 +28,6 @@ pub use rspirv::spirv::Capability;
 pub use specimen::{Specimen, SpecimenKind, SpecimenRun};
 pub use tangles::{Bounds, Fate, Tangles, Visit, Walk, WrongBallot};
 pub use write::{
-    AmberNeeds, EmitError, FIRST_LABEL_ID, Need, Skeleton, VulkanNeeds, bytes_of, is_fragment, vertex_shader,
+    AmberNeeds, EmitError, FIRST_LABEL_ID, LLVM_TRIPLE, Need, Skeleton, VulkanNeeds, bytes_of, is_fragment, llvm_ir,
+    vertex_shader,
 };

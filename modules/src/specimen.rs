@@ -5,7 +5,7 @@ use spirv_bmc_model::{Cfg, Setting};
 
 use crate::dispatch::Dispatch;
 use crate::flesh::{Program, Recipe, Variant};
-use crate::write::{EmitError, Skeleton, bytes_of};
+use crate::write::{EmitError, Skeleton, bytes_of, llvm_ir};
 
 /// What is built around a CFG.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -26,6 +26,8 @@ pub struct Specimen {
     pub callees: Vec<Cfg>,
     pub assembly: String,
     pub binary: Vec<u8>,
+    /// Only a generated program of a portable variant has this.
+    pub llvm_ir: Option<String>,
     /// `None` for a skeleton, and for a given module that cannot be run.
     pub run: Option<SpecimenRun>,
 }
@@ -48,6 +50,7 @@ impl Specimen {
                     callees: Vec::new(),
                     assembly: skeleton.assembly(),
                     binary: skeleton.bytes(),
+                    llvm_ir: None,
                     run: None,
                 });
             }
@@ -67,6 +70,7 @@ impl Specimen {
             callees,
             assembly: program.assembly(),
             binary: bytes_of(&program.words),
+            llvm_ir: llvm_ir(&program.words).ok().filter(|_| matches!(kind, SpecimenKind::Program { .. })),
             run: has_script.then(|| SpecimenRun { amber: program.amber(setting, ""), trace: program.trace() }),
             cfg: program.cfg,
         })

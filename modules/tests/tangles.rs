@@ -48,6 +48,16 @@ fn a_selection_reconverges_within_divergent_control_flow() {
     assert_eq!(found[..3], ["0:0123 4:0123", "0:0123 1:123 2:1 3:123 4:0123", "0:0123 1:123 3:123 4:0123"]);
 }
 
+/// The Vulkan Guide's compaction under subgroup-uniform control flow. One invocation is elected under a uniform
+/// condition, all are together again for the broadcast, and then those that need space part from the others.
+#[test]
+fn the_compaction_of_the_vulkan_guide_broadcasts_to_the_whole_subgroup() {
+    let cfg = "sel(6) cond 1 6 | sel(3) cond 2 3 | br 3 | sel(5) cond 4 5 | br 5 | br 6 | ret";
+    let found = ballots(cfg, [&[1, 1, 0, 0], &[1, 0, 1], &[1, 0, 0], &[1, 0, 1]], Cases::Together);
+    assert_eq!(found[0], "0:0123 1:0123 2:0 3:0123 5:0123 6:0123");
+    assert_eq!(found[1], "0:0123 1:0123 3:0123 4:13 5:0123 6:0123");
+}
+
 #[test]
 fn a_continue_misses_the_merge_block_and_meets_the_others_at_the_continue_target() {
     let cfg = "br 1 | loop(6,5) br 2 | sel(4) cond 3 4 | br 5 | br 5 | cond 1 6 | ret";

@@ -172,7 +172,14 @@ impl Painter {
         notes.extend((!violation.section.is_empty()).then(|| format!("specification: {}", violation.section)));
         elements.extend(notes.into_iter().map(|note| Level::NOTE.message(note).into()));
         let title = if violation.summary.is_empty() { "this rule is broken" } else { violation.summary };
-        self.render(Some(violation.rule), title, elements)
+        let rendered = self.render(Some(violation.rule), title, elements);
+        // The renderer puts a heading between two snippets, which is empty for those of a binary.
+        let lines = rendered.lines().chain([""]).tuple_windows();
+        let is_heading = |line: &str| line.trim_end_matches("\x1b[0m").ends_with("::: ");
+        lines
+            .filter(|(line, next)| !is_heading(line) && !is_heading(next))
+            .map(|(line, _)| format!("{line}\n"))
+            .collect()
     }
 }
 

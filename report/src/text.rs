@@ -70,6 +70,7 @@ pub fn rule_set_line(shipped: &BuiltIn, summary: &str) -> String {
         Lineage::Plausible => "plausible",
         Lineage::Implausible => "implausible",
         Lineage::History => "history",
+        Lineage::Unstructured => "no merges",
         Lineage::Data => "data",
         Lineage::Validator => "validator",
     };

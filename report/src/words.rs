@@ -41,6 +41,17 @@ pub fn tool_name(tool: &ToolId) -> String {
     }
 }
 
+/// What its own project calls it, with no path, option or version.
+pub fn short_tool_name(tool: &ToolId) -> String {
+    let ToolId::Tool { command, .. } = tool else { return "spirv-val".into() };
+    let program = command.split_whitespace().next().unwrap_or_default().trim_matches(['\'', '"']);
+    match program.rsplit(['/', '\\']).next().unwrap_or_default() {
+        name if name == "optimizer" || name.contains("SPIRV-Tools-opt") => "spirv-opt".into(),
+        "vulkan" => "the Vulkan driver".into(),
+        name => name.into(),
+    }
+}
+
 /// What a tool does to a module.
 pub(crate) fn verb(outcome: Outcome) -> &'static str {
     match outcome {

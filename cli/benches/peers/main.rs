@@ -7,6 +7,7 @@ mod common;
 mod large;
 mod measure;
 mod programs;
+mod repair;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -171,7 +172,7 @@ fn against_the_validator_alone() {
 
 fn main() {
     let chosen = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect_vec();
-    let sections: [(&str, &str, fn()); 15] = [
+    let sections: [(&str, &str, fn()); 16] = [
         ("enumerate", "PATH", enumeration),
         ("samples", "PATH", large::samples),
         ("features", "PATH", large::features),
@@ -182,6 +183,7 @@ fn main() {
         ("alloy", "ALLOY_CLASSPATH", against_alloy),
         ("data", "ALLOY_CLASSPATH", against_alloy_on_data),
         ("check", "SPIRV_TOOLS", against_spirv_val),
+        ("repair", "VULKAN_CTS_AMBER", repair::damaged_modules),
         ("crosscheck", "SPIRV_TOOLS", against_the_validator_alone),
         ("trials", "SPIRV_TOOLS", programs::trials),
         ("fleshout", "FLESHOUT", programs::against_fleshout),

@@ -1,7 +1,7 @@
 //! Writes the control flow of a user's files in another format.
 
 use anyhow::Result;
-use spirv_bmc_modules::Variant;
+use spirv_bmc_modules::{Subject, Variant};
 
 use crate::format::Format;
 use crate::options::{EnvOptions, InputOptions, JobOptions};
@@ -17,6 +17,9 @@ pub struct ConvertArguments {
     /// [default: that of the output file; spv in a folder; else cfg]
     #[arg(long, value_parser = Format::among(Format::OF_CFGS))]
     format: Option<Format>,
+    /// Drop the merge instructions, and write modules as whole programs for a structurizer
+    #[arg(long, alias = "irreducible")]
+    unstructured: bool,
     /// Of a program, as for `test`
     #[arg(long, default_value = "plain")]
     variant: Variant,
@@ -34,9 +37,14 @@ pub struct ConvertArguments {
 pub fn run(arguments: ConvertArguments) -> Result<Status> {
     let overrides = arguments.env.overrides();
     let format = arguments.output.format(arguments.format, Format::Spv, Format::Cfg);
-    let writer = Writer::new(format, overrides).with_programs(arguments.variant, arguments.seed);
+    let writer = Writer::new(format, overrides)
+        .with_programs(arguments.variant, arguments.seed)
+        .for_structurizers(arguments.unstructured);
     let mut sink = arguments.output.sink(format)?;
-    let work = |subject| {
+    let work = |subject: Subject| {
+        if arguments.unstructured {
+            return writer.write(&Subject::bare(subject.cfg.unstructured(), subject.env), &[]);
+        }
         inputs::refuse_if_misread(&subject)?;
         writer.write(&subject, &[])
     };

@@ -13,7 +13,8 @@ use spirv_bmc_search::{Question, Sampling, Scope, Search, Shard, Stopped};
 
 use crate::format::Format;
 use crate::options::{
-    Constraints, ProofOptions, RulesOption, ScopeOptions, ShardOption, SolverOptions, WhereOption, conclude,
+    Constraints, ProofOptions, RulesOption, ScopeOptions, ShardOption, SolverOptions, UnstructuredOptions, WhereOption,
+    conclude,
 };
 use crate::output::{self, OutputOptions};
 use crate::status::Status;
@@ -28,6 +29,8 @@ pub struct GenerateArguments {
     scope: ScopeOptions,
     #[command(flatten)]
     rules: RulesOption,
+    #[command(flatten)]
+    unstructured: UnstructuredOptions,
     /// Break these rules and no others; repeatable, or separated by commas
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     violate: Vec<String>,
@@ -70,7 +73,8 @@ pub struct GenerateArguments {
     proofs: ProofOptions,
 }
 
-pub fn run(arguments: GenerateArguments) -> Result<Status> {
+pub fn run(mut arguments: GenerateArguments) -> Result<Status> {
+    arguments.unstructured.choose(&mut arguments.rules);
     let mut book = Rulebook::default();
     let helpers = if arguments.invalid || !arguments.violate.is_empty() { Helpers::Refused } else { Helpers::Allowed };
     let (rules, mut constraints) = arguments.constraints.load_with(&mut book, &arguments.rules, helpers)?;
@@ -206,8 +210,9 @@ impl Generator<'_> {
             return Ok(self.count(search));
         }
         let format = arguments.output.format(arguments.format, Format::Spv, Format::Cfg);
-        let writer =
-            Writer::new(format, arguments.scope.env.overrides()).with_programs(arguments.variant, arguments.seed);
+        let writer = Writer::new(format, arguments.scope.env.overrides())
+            .with_programs(arguments.variant, arguments.seed)
+            .for_structurizers(self.rules.is_unstructured());
         let mut sink = arguments.output.sink(format)?;
         let render = |cfg| self.render(cfg, &writer, search);
         let limit = arguments.limit.unwrap_or(usize::MAX);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use itertools::Itertools;
 use spirv_bmc_harness::{
     Activity, Campaign, InputCount, Query, QueryOptions, QueryScope, Survey, Test, TestSource, Tool, Variety, assemble,
@@ -15,13 +15,15 @@ use spirv_bmc_search::{Question, Search};
 
 use crate::findings::FindingOptions;
 use crate::options::{
-    ExcludeOption, Inputs, Opened, RulesOption, ScopeOptions, ShardOption, SolverOptions, ValidatorOptions,
-    WhereOption, parse_time_limit,
+    ExcludeOption, Inputs, Opened, RulesOption, ScopeOptions, ShardOption, SolverOptions, UnstructuredOptions,
+    ValidatorOptions, WhereOption, parse_time_limit,
 };
 use crate::status::Status;
 use crate::{inputs, suites, terminal};
 
 const DEFAULT_BLOCKS: usize = 4;
+/// What LLVM's back end compiles for.
+const LLVM_TARGET: &str = "vulkan1.3";
 const MAX_ROUNDS: u64 = 10_000;
 
 #[derive(clap::Args)]
@@ -32,13 +34,15 @@ pub struct TestArguments {
     #[command(flatten)]
     exclusions: ExcludeOption,
     /// optimizer (embedded), spirv-opt or the path of its library, each perhaps with passes or `random`; naga; spirv-cross, perhaps with
-    /// --hlsl or --msl; vulkan, perhaps with a device; or a shell command with {in} and perhaps {out}. Repeatable
+    /// --hlsl or --msl; llc; vulkan, perhaps with a device; or a shell command with {in} and perhaps {out}. Repeatable
     #[arg(long = "tool", value_name = "TOOL", default_value = Tool::DEFAULT)]
     tools: Vec<String>,
     #[command(flatten)]
     scope: ScopeOptions,
     #[command(flatten)]
     rules: RulesOption,
+    #[command(flatten)]
+    unstructured: UnstructuredOptions,
     #[command(flatten)]
     constraints: WhereOption,
     /// Only N CFGs, spread over the scope
@@ -66,7 +70,17 @@ pub struct TestArguments {
     solver: SolverOptions,
 }
 
-pub fn run(arguments: TestArguments) -> Result<Status> {
+pub fn run(mut arguments: TestArguments) -> Result<Status> {
+    arguments.unstructured.choose(&mut arguments.rules);
+    // Without merge instructions nothing limits a switch, and 5 blocks would give millions of CFGs.
+    let lists_all = arguments.paths.is_empty() && arguments.sample.is_none();
+    if arguments.unstructured.is_given() && lists_all && !arguments.scope.asks_for_switches() {
+        arguments.constraints.add("no EndsInSwitch");
+    }
+    let takes_llvm_ir = arguments.tools.iter().any(|command| Tool::reads_llvm_ir(command));
+    if takes_llvm_ir {
+        arguments.scope.env.target_env.get_or_insert(LLVM_TARGET.parse().map_err(Error::msg)?);
+    }
     let mut book = Rulebook::default();
     let (rules, constraints) = arguments.constraints.load_with(&mut book, &arguments.rules, Helpers::Refused)?;
     ensure!(
@@ -80,7 +94,9 @@ pub fn run(arguments: TestArguments) -> Result<Status> {
     };
     let publisher = arguments.findings.publisher(arguments.shard.given())?;
     let TestArguments { sample, seed, rounds, .. } = arguments;
-    let variety = Variety { variants: &arguments.variants, rounds: rounds.unwrap_or(1), seed };
+    let needs_portable = arguments.variants.is_empty() && (takes_llvm_ir || rules.is_unstructured());
+    let variants = if needs_portable { Variant::portable().collect() } else { arguments.variants.clone() };
+    let variety = Variety { variants: &variants, rounds: rounds.unwrap_or(1), seed };
     let question = Question::valid(&mut book, &rules).and(&book, constraints.formulas);
     let (given, read) = read_given(&arguments, &book, &rules, variety)?;
 
@@ -106,6 +122,10 @@ pub fn run(arguments: TestArguments) -> Result<Status> {
         let validator = arguments.validators.open_one(setting)?;
         let tools = Opened::of(
             arguments.tools.iter().unique().map(|command| Tool::open(command, &host, &validator, arguments.patience)),
+        );
+        ensure!(
+            !rules.is_unstructured() || tools.usable.iter().all(Tool::may_structurize),
+            "programs without merge instructions are for `--tool llc`, or a command with {{in}} and {{out}}"
         );
         survey.lacks_tool |= progress.suspend(|| tools.complain());
         if !tools.usable.is_empty() {
@@ -140,11 +160,12 @@ fn read_given(
     let suite_tests = tests.len();
     let host = std::env::current_exe()?;
     let take = |subject: Subject| {
-        let module = module_test(&subject, overrides, &host);
+        let module = module_test(&subject, overrides, &host).filter(|_| !rules.is_unstructured());
         let place = location(&subject);
         inputs::refuse_unless_evaluable(&subject)?;
         let setting = overrides.program_setting(subject.env.mode).context(place.clone())?;
-        let of_cfg = (setting, Test::of_given(subject.cfg, variety, book, rules, setting).context(place)?);
+        let cfg = if rules.is_unstructured() { subject.cfg.unstructured() } else { subject.cfg };
+        let of_cfg = (setting, Test::of_given(cfg, variety, book, rules, setting).context(place)?);
         Ok((of_cfg, module))
     };
     let read = inputs::each(

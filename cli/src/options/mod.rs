@@ -8,7 +8,8 @@ mod validators;
 
 pub use inputs::{ExcludeOption, InputOptions, Inputs};
 pub use rules::{
-    Answers, CapabilityOption, Constraints, RulesOption, WhereOption, WithoutOption, load_rules, load_theory,
+    Answers, CapabilityOption, Constraints, RulesOption, UnstructuredOptions, WhereOption, WithoutOption, load_rules,
+    load_theory,
 };
 pub use scope::{BoundOptions, DEFAULT_INSTRUCTIONS, EnvOptions, ScopeOptions, ShardOption};
 pub use solver::{JobOptions, ProofOptions, SolverOptions, conclude, parse_time_limit};

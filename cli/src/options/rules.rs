@@ -62,6 +62,31 @@ impl RulesOption {
     }
 }
 
+#[derive(Args)]
+pub struct UnstructuredOptions {
+    /// Reducible CFGs with no merge instructions, as a structurizer gets them
+    #[arg(long, conflicts_with = "rules")]
+    unstructured: bool,
+    /// The same, and the irreducible ones too
+    #[arg(long, conflicts_with = "rules")]
+    irreducible: bool,
+}
+
+impl UnstructuredOptions {
+    pub fn is_given(&self) -> bool {
+        self.unstructured || self.irreducible
+    }
+
+    /// Each of these options stands for a rule set.
+    pub fn choose(&self, rules: &mut RulesOption) {
+        if self.irreducible {
+            rules.rules = "irreducible".into();
+        } else if self.unstructured {
+            rules.rules = "unstructured".into();
+        }
+    }
+}
+
 /// A shipped rule set or a file. The file may have definitions that only these formulas use.
 pub fn load_rules(book: &mut Rulebook, name: &str, formulas: &[Source], helpers: Helpers) -> Result<RuleSet> {
     if let Some(shipped) = book.built_in(name) {
@@ -138,6 +163,10 @@ pub enum Answers {
 }
 
 impl WhereOption {
+    pub fn add(&mut self, formula: &str) {
+        self.formulas.push(formula.into());
+    }
+
     pub fn sources(&self) -> Vec<Source> {
         self.formulas.iter().map(|text| Source::new("--where", text)).collect()
     }

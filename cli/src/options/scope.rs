@@ -11,6 +11,7 @@ use spirv_bmc_search::{Scope, Shard};
 
 /// Enough for a write to an image, and for a rounded store.
 pub const DEFAULT_INSTRUCTIONS: usize = 4;
+const DEFAULT_SWITCH_TARGETS: usize = 3;
 
 #[derive(Args, Clone, Copy, Default)]
 pub struct EnvOptions {
@@ -43,9 +44,9 @@ pub struct BoundOptions {
     /// Exactly N blocks, or A..B inclusive
     #[arg(long, value_name = "N|A..B", value_parser = parse_blocks)]
     blocks: Option<RangeInclusive<usize>>,
-    /// At most K targets on a switch, besides the default
-    #[arg(long, value_name = "K", default_value_t = 3, value_parser = at_most(Scope::MAX_SWITCH_TARGETS))]
-    switch_targets: usize,
+    /// At most K targets on a switch, besides the default [default: 3]
+    #[arg(long, value_name = "K", value_parser = at_most(Scope::MAX_SWITCH_TARGETS))]
+    switch_targets: Option<usize>,
     /// Up to U of the blocks may be structurally unreachable
     #[arg(long, value_name = "U", default_value_t = 0, value_parser = at_most(Scope::MAX_UNREACHABLE))]
     unreachable: usize,
@@ -86,11 +87,20 @@ impl BoundOptions {
     /// From 1 to `default_blocks` blocks, unless the user says otherwise.
     pub fn scope(&self, default_blocks: usize) -> Scope {
         let blocks = self.blocks.clone().unwrap_or(1..=default_blocks);
-        Scope { blocks, switch_targets: self.switch_targets, unreachable: self.unreachable, ..Scope::default() }
+        Scope {
+            blocks,
+            switch_targets: self.switch_targets.unwrap_or(DEFAULT_SWITCH_TARGETS),
+            unreachable: self.unreachable,
+            ..Scope::default()
+        }
     }
 }
 
 impl ScopeOptions {
+    pub fn asks_for_switches(&self) -> bool {
+        self.bounds.switch_targets.is_some()
+    }
+
     /// In the vocabulary of these rules.
     pub fn scope(&self, rules: &RuleSet, default_blocks: usize) -> Result<Scope> {
         let env = self.env.setting()?.env();

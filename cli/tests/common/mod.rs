@@ -102,11 +102,16 @@ impl Folder {
 /// Prints the instances of an Alloy command, for at most this long. `ALLOY_CLASSPATH` holds Alloy 4
 /// or Alloy*, and `ALLOY_NATIVE` is the folder of its MiniSat library.
 pub fn alloy(model: &Path, command: usize, seconds: u32) -> Command {
+    let mut java = alloy_program("Instances.java");
+    java.arg(model).args([command.to_string(), seconds.to_string()]);
+    java
+}
+
+/// One of the programs in `tests/alloy`, without its arguments.
+pub fn alloy_program(source: &str) -> Command {
     let mut java = Command::new("java");
     java.arg("-cp").arg(from_env("ALLOY_CLASSPATH")).env("LD_LIBRARY_PATH", from_env("ALLOY_NATIVE"));
-    java.arg(repository().join("cli/tests/alloy/Instances.java"))
-        .arg(model)
-        .args([command.to_string(), seconds.to_string()]);
+    java.arg(repository().join("cli/tests/alloy").join(source));
     java
 }
 

@@ -17,27 +17,33 @@ pub struct Case {
     pub objection: Option<Response>,
 }
 
-fn objection(words: &[u32], validator: &mut ValidatorSession) -> Result<Option<Response>, HarnessError> {
-    Ok(Some(validator.judge_module(words)?).filter(|response| !response.agrees(true)))
+/// Judges the modules that the tools are given.
+pub struct Gatekeeper<'a> {
+    pub session: ValidatorSession<'a>,
+    /// Programs for a structurizer are not meant to be valid.
+    pub expects_structure: bool,
+}
+
+impl Gatekeeper<'_> {
+    fn objection(&mut self, words: &[u32]) -> Result<Option<Response>, HarnessError> {
+        let response = self.expects_structure.then(|| self.session.judge_module(words)).transpose()?;
+        Ok(response.filter(|response| !response.agrees(true)))
+    }
 }
 
 impl Case {
-    pub fn of_recipe(recipe: Recipe, validator: &mut ValidatorSession) -> Result<Case, HarnessError> {
-        let setting = validator.validator.setting;
+    pub fn of_recipe(recipe: Recipe, validator: &mut Gatekeeper) -> Result<Case, HarnessError> {
+        let setting = validator.session.validator.setting;
         let program = recipe.program(setting.target, setting.mode)?;
         Case::of_program(recipe, program, validator)
     }
 
-    pub fn of_program(
-        recipe: Recipe,
-        program: Program,
-        validator: &mut ValidatorSession,
-    ) -> Result<Case, HarnessError> {
+    pub fn of_program(recipe: Recipe, program: Program, validator: &mut Gatekeeper) -> Result<Case, HarnessError> {
         let Recipe { cfg, variant, seed } = recipe;
         Ok(Case {
             cfg,
             kind: SpecimenKind::Program { variant, seed },
-            objection: objection(&program.words, validator)?,
+            objection: validator.objection(&program.words)?,
             program,
         })
     }
@@ -46,9 +52,9 @@ impl Case {
         file: String,
         cfg: Cfg,
         words: Vec<u32>,
-        validator: &mut ValidatorSession,
+        validator: &mut Gatekeeper,
     ) -> Result<Case, HarnessError> {
-        let objection = objection(&words, validator)?;
+        let objection = validator.objection(&words)?;
         let dispatch = objection.is_none().then(|| Dispatch::of_given(&words).ok()).flatten();
         let kind = SpecimenKind::Given { file, words: words.clone(), can_run: dispatch.is_some() };
         Ok(Case { program: Program { cfg: cfg.clone(), words, dispatch }, cfg, kind, objection })

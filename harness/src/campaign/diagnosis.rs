@@ -3,9 +3,9 @@
 use spirv_bmc_model::Cfg;
 use spirv_bmc_modules::{Ingredient, Need, Recipe, Variant};
 
-use super::case::Case;
+use super::case::{Case, Gatekeeper};
 use crate::tool::{Failure, ToolSession};
-use crate::{HarnessError, Outcome, ValidatorSession};
+use crate::{HarnessError, Outcome};
 
 /// The ingredients that a tool need not know.
 const OPTIONAL: [(Ingredient, Need); 7] = [
@@ -37,7 +37,7 @@ impl Failure {
 /// Puts further questions to a tool that has failed.
 pub struct Diagnostician<'s, 'a> {
     pub session: &'s mut ToolSession<'a>,
-    pub validator: &'s mut ValidatorSession<'a>,
+    pub validator: &'s mut Gatekeeper<'a>,
 }
 
 impl Diagnostician<'_, '_> {

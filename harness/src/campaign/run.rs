@@ -42,9 +42,10 @@ impl Campaign<'_> {
         progress: impl Fn() + Sync,
     ) -> Result<Survey, HarnessError> {
         let readings = book.plausible_readings();
+        let reducible = self.rules.is_unstructured().then(|| book.built_in("unstructured")).flatten();
         let book = &*book;
         let recorder = Recorder::default();
-        let new_tester = || Tester::new(book, &readings, self.tools, self.validator);
+        let new_tester = || Tester::new(book, &readings, reducible.as_ref(), self.tools, self.validator);
         share_work(
             search,
             new_tester,

@@ -2,18 +2,19 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use spirv_bmc_model::{Digest, Evaluator, RuleSet, Rulebook, Setting};
-use spirv_bmc_modules::Recipe;
+use spirv_bmc_model::{Cfg, Digest, Evaluator, RuleSet, Rulebook, Setting};
+use spirv_bmc_modules::{Body, Recipe};
 use spirv_bmc_search::Stop;
 
-use super::case::Case;
+use super::case::{Case, Gatekeeper};
 use super::diagnosis::{Diagnosis, Diagnostician};
 use super::test::Test;
 use crate::survey::{
-    Blame, CaseClass, CaseGroup, Cause, Execution, Recorder, Suspicion, TrialCount, TrialResult, TrialSubject, Witness,
+    Blame, CaseClass, CaseGroup, Cause, Execution, Recorder, Structurizing, Suspicion, TrialCount, TrialResult,
+    TrialSubject, Witness,
 };
-use crate::tool::{ToolSession, Trial};
-use crate::{HarnessError, Outcome, Tool, ToolId, Validator, ValidatorSession};
+use crate::tool::{Failure, ToolSession, Trial};
+use crate::{HarnessError, Outcome, Tool, ToolId, Validator};
 
 /// The rule set that stands for the validator, where no plausible reading shares its objection.
 const VALIDATOR_READING: &str = "spirv-val";
@@ -23,17 +24,26 @@ pub struct Tester<'a> {
     readings: &'a [RuleSet],
     /// One for each tool.
     sessions: Vec<ToolSession<'a>>,
-    validator: ValidatorSession<'a>,
+    validator: Gatekeeper<'a>,
+    /// If the tools are structurizers, the rules of the CFGs that they may not refuse.
+    reducible: Option<&'a RuleSet>,
 }
 
 impl<'a> Tester<'a> {
-    pub fn new(book: &'a Rulebook, readings: &'a [RuleSet], tools: &'a [Tool], validator: &'a Validator) -> Self {
+    pub fn new(
+        book: &'a Rulebook,
+        readings: &'a [RuleSet],
+        reducible: Option<&'a RuleSet>,
+        tools: &'a [Tool],
+        validator: &'a Validator,
+    ) -> Self {
         let sessions = tools.iter().map(|tool| tool.session(validator)).collect();
-        Tester { book, readings, sessions, validator: validator.session() }
+        let validator = Gatekeeper { session: validator.session(), expects_structure: reducible.is_none() };
+        Tester { book, readings, sessions, validator, reducible }
     }
 
     fn setting(&self) -> Setting {
-        self.validator.validator.setting
+        self.validator.session.validator.setting
     }
 
     fn group(&self) -> CaseGroup {
@@ -123,7 +133,26 @@ impl<'a> Tester<'a> {
         Ok(())
     }
 
+    fn is_irreducible(&self, cfg: &Cfg) -> bool {
+        self.reducible.is_some_and(|rules| !Evaluator::new(self.book, cfg, self.setting().env()).is_valid(rules))
+    }
+
+    /// What `check` makes of a structurizer's output, if the validator rejects that.
+    fn structurizing(&self, case: &Case, failure: &Failure) -> Structurizing {
+        let is_irreducible = self.is_irreducible(&case.cfg);
+        let Some(Body { cfg, faults, .. }) = &failure.output else {
+            return Structurizing { is_irreducible, ..Structurizing::default() };
+        };
+        let mut evaluator = Evaluator::new(self.book, cfg, self.setting().env());
+        let of_form = faults.iter().map(|fault| fault.rule.name()).unique();
+        let broken = of_form.chain(evaluator.broken(&self.readings[0])).map(String::from).collect();
+        let forbidding = self.readings.iter().find(|reading| !evaluator.is_valid(reading));
+        let reading = forbidding.map(|reading| reading.name.clone());
+        Structurizing { is_irreducible, output: Some(cfg.notation()), broken, reading }
+    }
+
     fn try_tool(&mut self, tool: &Tool, case: &Case, recorder: &Recorder) -> Result<TrialResult, HarnessError> {
+        let is_irreducible = self.is_irreducible(&case.cfg);
         let mut examiner = self.examiner(&tool.id);
         let failure = match examiner.session.try_program(case.exhibit(), tool.time_limit)? {
             Trial::Passed => return Ok(TrialResult::Passed),
@@ -132,6 +161,9 @@ impl<'a> Tester<'a> {
             Trial::Lacking(what) => return Ok(TrialResult::Lacking(what)),
             Trial::Failed(failure) => failure,
         };
+        if is_irreducible && failure.response.outcome == Outcome::Reject {
+            return Ok(TrialResult::Lacking("irreducible control flow".into()));
+        }
         if let Some(need) = examiner.lack(case, &failure)? {
             return Ok(TrialResult::Lacking(need.to_string()));
         }
@@ -165,7 +197,8 @@ impl<'a> Tester<'a> {
     pub fn describe(&self, tool: &ToolId, Diagnosis { case, failure, passes }: &Diagnosis) -> (Cause, Witness) {
         let setting = self.setting();
         let mut evaluator = Evaluator::new(self.book, &case.cfg, setting.env());
-        let forbidding = self.readings.iter().filter(|reading| !evaluator.is_valid(reading));
+        let forbidding =
+            self.readings.iter().filter(|reading| self.reducible.is_none() && !evaluator.is_valid(reading));
         let readings = forbidding.map(|reading| reading.name.clone()).collect_vec();
         let reading = readings.first().cloned().or(case.objection.as_ref().map(|_| VALIDATOR_READING.into()));
         let outcome = failure.response.outcome;
@@ -187,7 +220,8 @@ impl<'a> Tester<'a> {
             origin,
             ingredients: case.variant_and_seed().map(|(variant, _)| variant.generalized()).filter(|_| is_vague),
         };
-        let objection = case.objection.iter().map(|response| (self.validator.validator.id.clone(), response.outcome));
+        let objection =
+            case.objection.iter().map(|response| (self.validator.session.validator.id.clone(), response.outcome));
         let witness = Witness {
             cfg: case.cfg.clone(),
             setting,
@@ -197,6 +231,7 @@ impl<'a> Tester<'a> {
             readings,
             others: objection.collect(),
             passes: passes.clone(),
+            structurizing: self.reducible.map(|_| self.structurizing(case, failure)),
         };
         (cause, witness)
     }

@@ -122,6 +122,7 @@ impl<'r> Triage<'r> {
                 readings,
                 others,
                 passes: Vec::new(),
+                structurizing: None,
             };
             suspicions.push((place, Suspicion { causes, witness }));
         }

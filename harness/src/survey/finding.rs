@@ -59,6 +59,19 @@ pub struct Witness {
     /// The passes of an optimizer that are enough to show it.
     #[serde(default)]
     pub passes: Vec<String>,
+    /// Only where the tool was to give the CFG its structure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub structurizing: Option<Structurizing>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Structurizing {
+    pub is_irreducible: bool,
+    /// The CFG of an output that the validator rejects, in the notation, and the rules of `spirv` that it breaks.
+    pub output: Option<String>,
+    pub broken: Vec<String>,
+    /// The first plausible reading under which that CFG is invalid.
+    pub reading: Option<String>,
 }
 
 impl Witness {

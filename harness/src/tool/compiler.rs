@@ -7,8 +7,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use spirv_bmc_model::Target;
-use spirv_bmc_modules::{bytes_of, is_fragment, words_of};
+use spirv_bmc_modules::{bytes_of, is_fragment, llvm_ir, words_of};
 
+use super::llc;
 use super::passes::Passes;
 use crate::process::{self, shell};
 use crate::tuning::MAX_CHILD_OUTPUT;
@@ -18,6 +19,7 @@ const SPIRV_TOOLS: &str =
     "install SPIRV-Tools: `apt install spirv-tools`, conda-forge's spirv-tools, or the Vulkan SDK";
 const NAGA: &str = "install it with `cargo install naga-cli`";
 const SPIRV_CROSS: &str = "install it and glslang: `apt install spirv-cross glslang-tools`, or the Vulkan SDK";
+const LLVM: &str = "install LLVM 22 or later: `apt install llvm-22`";
 
 pub const NO_OUTPUT: &str = "it succeeds, but writes no output";
 
@@ -28,6 +30,7 @@ pub enum Compiler {
     SpirvOpt(String),
     Naga(Vec<String>),
     SpirvCross(Vec<String>),
+    Llc(Vec<String>),
     Shell(String),
 }
 
@@ -43,6 +46,8 @@ pub enum Compiled {
     Module(Vec<u32>),
     /// It succeeded, and is a tool that writes no module.
     WithoutOutput,
+    /// The program cannot be written in the tool's language.
+    NotPortable,
     Failed(Response),
 }
 
@@ -55,14 +60,20 @@ fn command(words: &[impl AsRef<OsStr>], more: &[&dyn AsRef<OsStr>]) -> Command {
 
 impl Compiler {
     /// The compiler that these words name, with its passes if it is an optimizer.
-    pub fn parse(words: Vec<String>) -> Result<(Compiler, Option<Passes>), String> {
+    pub fn parse(mut words: Vec<String>) -> Result<(Compiler, Option<Passes>), String> {
         match words.first().and_then(|program| Path::new(program).file_stem()?.to_str()) {
             Some("spirv-opt") => Ok((Compiler::SpirvOpt(words[0].clone()), Some(Passes::of(&words[1..])))),
             Some("naga") => Ok((Compiler::Naga(words), None)),
             Some("spirv-cross") => Ok((Compiler::SpirvCross(words), None)),
-            _ => Err("expected optimizer, spirv-opt, naga, spirv-cross, vulkan, the path of the optimizer's library, \
+            Some(name) if llc::is_llc(name) => {
+                words[0] = llc::newest(&words[0]);
+                Ok((Compiler::Llc(words), None))
+            }
+            _ => Err(
+                "expected optimizer, spirv-opt, naga, spirv-cross, llc, vulkan, the path of the optimizer's library, \
                 or a command with {in} where the module's path goes"
-                .into()),
+                    .into(),
+            ),
         }
     }
 
@@ -71,15 +82,23 @@ impl Compiler {
         match self {
             Compiler::Shell(script) => script.contains("{out}"),
             Compiler::SpirvCross(words) => !words.iter().any(|word| word == "--msl"),
-            Compiler::SpirvOpt(_) | Compiler::Naga(_) => true,
+            Compiler::SpirvOpt(_) | Compiler::Naga(_) | Compiler::Llc(_) => true,
         }
     }
 
     /// Whether its output may declare only what its input does. A translator has a target of its own.
     pub fn keeps_capabilities(&self) -> bool {
         match self {
-            Compiler::SpirvOpt(_) | Compiler::Shell(_) => true,
-            Compiler::Naga(_) | Compiler::SpirvCross(_) => false,
+            Compiler::SpirvOpt(_) | Compiler::Shell(_) => !self.reads_llvm_ir(),
+            Compiler::Naga(_) | Compiler::SpirvCross(_) | Compiler::Llc(_) => false,
+        }
+    }
+
+    /// A shell command gets LLVM IR if it runs `llc`, or asks for `{in}.ll`.
+    pub fn reads_llvm_ir(&self) -> bool {
+        match self {
+            Compiler::Shell(script) => script.contains("{in}.ll") || script.split_whitespace().any(llc::is_llc),
+            _ => matches!(self, Compiler::Llc(_)),
         }
     }
 
@@ -98,6 +117,7 @@ impl Compiler {
             Compiler::SpirvCross(words) => {
                 ask("glslangValidator", "--version", SPIRV_CROSS).and(ask(&words[0], "--revision", SPIRV_CROSS))
             }
+            Compiler::Llc(words) => ask(&words[0], "--version", LLVM),
             Compiler::Shell(_) => Ok(None),
         }
     }
@@ -115,16 +135,27 @@ impl Compiler {
                 ))
             }
             Compiler::Naga(words) => only(command(words, &[&input, &output])),
-            Compiler::Shell(script) => only(shell(script, input, Some(output))),
+            Compiler::Llc(words) => {
+                let mut llc = command(words, &[&"-filetype=obj", &input, &"-o", &output]);
+                // Naming the frames of a crash takes seconds.
+                llc.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+                only(llc)
+            }
+            Compiler::Shell(script) => only(shell(&script.replace("{in}.ll", "{in}"), input, Some(output))),
             Compiler::SpirvCross(words) => cross_steps(words, job, input, output),
         }
     }
 
     pub fn compile(&self, job: &Job, time_limit: Duration) -> io::Result<Compiled> {
         let folder = tempfile::tempdir()?;
-        let input = folder.path().join("in.spv");
+        let (name, contents) = match self.reads_llvm_ir().then(|| llvm_ir(job.words)) {
+            None => ("in.spv", bytes_of(job.words)),
+            Some(Ok(text)) => ("in.ll", text.into()),
+            Some(Err(_)) => return Ok(Compiled::NotPortable),
+        };
+        let input = folder.path().join(name);
         let output = folder.path().join("out.spv");
-        std::fs::write(&input, bytes_of(job.words))?;
+        std::fs::write(&input, contents)?;
         for (command, refusal) in self.steps(job, &input, &output) {
             let mut ended = process::run(command, time_limit)?;
             ended.printed.text = ended.printed.text.replace(&*folder.path().to_string_lossy(), ".");
@@ -133,6 +164,7 @@ impl Compiler {
                 Response::new(refusal, printed.lines().find(|line| line.starts_with("ERROR: ")).unwrap_or(printed))
             });
             if response.outcome != Outcome::Accept {
+                let response = if self.reads_llvm_ir() { llc::tidied(response, &ended.printed.text) } else { response };
                 return Ok(Compiled::Failed(response));
             }
         }

@@ -3,6 +3,7 @@
 //! A new compiler is a variant of `Compiler`. A tool that must stay loaded is a `Role` of a worker.
 
 mod compiler;
+mod llc;
 mod passes;
 mod session;
 mod trial;

@@ -90,6 +90,16 @@ impl Tool {
         }
     }
 
+    /// Whether it can be given programs that have no structure yet.
+    pub fn may_structurize(&self) -> bool {
+        matches!(self.kind, ToolKind::Compiler(Compiler::Llc(_) | Compiler::Shell(_)))
+    }
+
+    /// Whether the tool of this command gets LLVM IR.
+    pub fn reads_llvm_ir(command: &str) -> bool {
+        Compiler::Shell(command.into()).reads_llvm_ir()
+    }
+
     /// Why the tool is of no use, if it cannot handle even this program. A wrong flag or a missing program
     /// must not look like a finding on every test. A flaky tool gets a few chances.
     fn objection(&self, simplest: &Program, validator: &Validator) -> io::Result<Option<String>> {
@@ -172,6 +182,7 @@ impl ToolSession<'_> {
         match compiled {
             Compiled::Failed(response) => Ok(response.into()),
             Compiled::WithoutOutput => Ok(Trial::Compiled),
+            Compiled::NotPortable => Ok(Trial::Unsupported("a program that cannot be written as LLVM IR".into())),
             Compiled::Module(output) => Trial::of_module(exhibit, &output, keeps_capabilities, &mut self.validator),
         }
     }

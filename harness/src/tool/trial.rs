@@ -4,7 +4,9 @@ use std::io;
 
 use itertools::Itertools;
 use spirv_bmc_model::{BlockId, Cfg, Merge, Terminator};
-use spirv_bmc_modules::{Bounds, Deviation, Fault, Oracle, Program, WrongBallot, requirements};
+use spirv_bmc_modules::{
+    Body, Bounds, Deviation, Fault, Oracle, Program, WrongBallot, bytes_of, read_binary, requirements,
+};
 
 use crate::{Outcome, Response, ValidatorSession};
 
@@ -41,11 +43,13 @@ pub struct Failure {
     pub response: Response,
     /// What the failures of its kind have in common.
     pub detail: String,
+    /// The first function of an output that the validator rejects.
+    pub output: Option<Body>,
 }
 
 impl From<Response> for Trial {
     fn from(response: Response) -> Trial {
-        Trial::Failed(Failure { detail: response.pattern(), response })
+        Trial::Failed(Failure { detail: response.pattern(), response, output: None })
     }
 }
 
@@ -63,12 +67,17 @@ impl Trial {
     ) -> io::Result<Trial> {
         if let Some(new) = new_requirement(&program.words, words).filter(|_| keeps_capabilities) {
             let response = Response::new(Outcome::NewCapability, &format!("the output needs {new}"));
-            return Ok(Trial::Failed(Failure { response, detail: new }));
+            return Ok(Trial::Failed(Failure { response, detail: new, output: None }));
         }
         let response = validator.judge_module(words)?;
         match (response.outcome, objection) {
             (Outcome::Accept, _) => {}
-            (Outcome::Reject, None) => return Ok(Response { outcome: Outcome::InvalidOutput, ..response }.into()),
+            (Outcome::Reject, None) => {
+                let functions = read_binary(&bytes_of(words)).map(|module| module.functions).unwrap_or_default();
+                let output = functions.into_iter().flatten().next().map(|function| function.body);
+                let response = Response { outcome: Outcome::InvalidOutput, ..response };
+                return Ok(Trial::Failed(Failure { detail: response.pattern(), response, output }));
+            }
             (Outcome::Reject, Some(objection)) if objection.pattern() == response.pattern() => {}
             (Outcome::Reject, Some(_)) => {
                 return Ok(Trial::Unsupported("the validator rejects input and output".into()));
@@ -107,7 +116,7 @@ impl Trial {
                 ("a wrong word".into(), format!("word {index} of buffer {binding} is {found}, not {expected}"))
             }
         };
-        Trial::Failed(Failure { response: Response::new(Outcome::WrongResult, &message), detail })
+        Trial::Failed(Failure { response: Response::new(Outcome::WrongResult, &message), detail, output: None })
     }
 }
 

@@ -24,6 +24,8 @@ pub enum Lineage {
     Data,
     /// What a validator enforces.
     Validator,
+    /// What a structurizer is given.
+    Unstructured,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -91,6 +93,8 @@ pub const BUILT_IN: &[BuiltIn] = shipped! {
     History "fall-through-by-edge" "fall_through_by_edge",
     History "spirv-1.5" "spirv_1_5",
     Validator "spirv-val" "spirv_val",
+    Unstructured "unstructured" "unstructured",
+    Unstructured "irreducible" "irreducible",
     Library "data" "data",
     Library "data_generated" "data_generated",
     Data "spirv-data" "spirv_data",

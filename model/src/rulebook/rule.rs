@@ -117,6 +117,11 @@ impl RuleSet {
         Ok(RuleSet { rules: kept.cloned().collect(), ..self.clone() })
     }
 
+    /// Whether it describes what a structurizer is given, as `irreducible.als` and all that open it do.
+    pub fn is_unstructured(&self) -> bool {
+        self.rule("no_merge_instructions").is_some()
+    }
+
     pub fn formulas(&self) -> impl Iterator<Item = TermId> + Clone + '_ {
         self.rules.iter().map(|rule| rule.formula)
     }

@@ -49,6 +49,8 @@ pub enum Ingredient {
 
 const CONSTANTS: EnumSet<Ingredient> = enum_set!(Mixed | Constant | Specialized | Endless);
 const OF_FRAGMENTS: EnumSet<Ingredient> = enum_set!(Kill | Terminate | Demote);
+/// Those that need nothing but branches, 32-bit arithmetic and the two buffers.
+const PORTABLE: EnumSet<Ingredient> = enum_set!(Mixed | Constant | Phi | Many | Scattered | Shuffled | Carried | Quiet);
 /// A variant has at most one of each of these.
 const EXCLUSIVE: [EnumSet<Ingredient>; 8] = [
     CONSTANTS,
@@ -170,6 +172,13 @@ impl Variant {
             }
         }
         Variant { path_length: random.choice(PATH_LENGTHS).filter(|_| random.f32() < density / 4.0), ..variant }
+    }
+
+    /// The variants that can be written as LLVM IR. Most have no constant condition, which would spare a compiler a branch.
+    pub fn portable() -> impl Iterator<Item = Variant> {
+        let mixes = (PORTABLE - CONSTANTS).into_iter().powerset().map(EnumSet::from_iter);
+        let with_constants = [Mixed | Phi, Mixed | Many, Mixed | Carried, Constant | Phi];
+        mixes.chain(with_constants).map(|ingredients| Variant { path_length: None, ingredients })
     }
 
     /// The plain variant, each ingredient alone, and then random mixes without end.

@@ -35,8 +35,8 @@ impl Listing<'_> {
     /// A text is a fragment if it has gaps, or has blocks but lacks both a module's head and a whole function.
     pub fn completed(mut self) -> Self {
         let has = |op| self.instructions.iter().any(is(op));
-        let is_part = || !has(Op::Capability) && !has(Op::MemoryModel) && !(has(Op::Function) && has(Op::FunctionEnd));
-        let is_fragment = self.extent == Extent::WithGaps || is_part() && has(Op::Label);
+        let is_whole = || has(Op::Capability) || has(Op::MemoryModel) || has(Op::Function) && has(Op::FunctionEnd);
+        let is_fragment = self.extent == Extent::WithGaps || !is_whole() && has(Op::Label);
         if is_fragment && self.instructions.iter().any(needs_block) {
             let assumed = vec!["that what is left out neither branches nor is branched to".into()];
             let mut completer = Completer { listing: &mut self, assumed };

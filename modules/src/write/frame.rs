@@ -35,6 +35,10 @@ pub enum EmitError {
     Unwritable(usize),
     #[error("no one behaviour can be expected of {0}")]
     NoBehaviour(String),
+    #[error(
+        "LLVM IR is written only of programs with the ingredients mixed, constant, phi, many, scattered, shuffled, carried and quiet"
+    )]
+    NotPortable,
 }
 
 impl EmitError {

@@ -6,6 +6,7 @@ use spirv_bmc_model::Target;
 use spirv_bmc_modules::{FIRST_LABEL_ID, Specimen, SpecimenKind};
 
 use super::findings::{MODULE_FILE, facts, headline, reproduction};
+use super::lit::lit_test;
 use crate::words::only_if;
 
 /// How many words of a finding's detail go into its name.
@@ -49,6 +50,12 @@ impl<'a> Dossier<'a> {
             ),
         ];
         files.extend(self.svg.clone().map(|svg| ("cfg.svg", svg.into())));
+        if let Some(structurizing) = &self.reviewed.finding.witness.structurizing {
+            files.extend(structurizing.output.as_ref().map(|cfg| ("output.cfg", format!("{cfg}\n").into())));
+            let llvm_ir = self.reviewed.specimen.llvm_ir.as_ref();
+            files.extend(llvm_ir.map(|text| ("test.ll", lit_test(self.reviewed.finding, text).into())));
+            return files;
+        }
         match run {
             Some(run) => {
                 files.extend([("test.amber", run.amber.clone().into()), ("trace.txt", run.trace.clone().into())])

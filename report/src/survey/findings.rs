@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use spirv_bmc_harness::{
-    Blame, Cause, Finding, Increase, Novelty, Outcome, Query, Review, ReviewedFinding, ToolId, Witness,
+    Blame, Cause, Finding, Increase, Novelty, Outcome, Query, Review, ReviewedFinding, Structurizing, ToolId, Witness,
 };
 use spirv_bmc_modules::SpecimenKind;
 
-use crate::words::{counted, instance, only_if, tool_name, verb};
+use crate::words::{counted, instance, only_if, short_tool_name, tool_name, verb};
 
 /// The binary of a witness, in the folder of its finding.
 pub(super) const MODULE_FILE: &str = "module.spv";
@@ -23,12 +23,19 @@ pub(super) fn headline(Finding { cause, count, witness, .. }: &Finding) -> Strin
     format!("{} {} {cases}", tool_name(&cause.tool), verb(cause.outcome))
 }
 
-pub(super) fn triage(Finding { cause: Cause { blame, is_unlike_model, .. }, witness, .. }: &Finding) -> String {
+pub(super) fn triage(Finding { cause: Cause { tool, blame, is_unlike_model, .. }, witness, .. }: &Finding) -> String {
+    let tool = short_tool_name(tool);
     let blame = match (blame, &witness.kind) {
         (Blame::Emitter, _) => "a fault of spirv-bmc's emitter: the objection is not to control flow".to_string(),
         (Blame::Tool, SpecimenKind::Skeleton) => "a fault of the validator: no plausible reading agrees with it".into(),
-        (Blame::Tool, SpecimenKind::Given { .. }) => "a fault of the tool: the validator accepts the module".into(),
-        (Blame::Tool, _) => "a fault of the tool: the program is valid under every plausible reading".into(),
+        (Blame::Tool, SpecimenKind::Given { .. }) => format!("a fault of {tool}: the validator accepts the module"),
+        (Blame::Tool, _) => match &witness.structurizing {
+            Some(own) if own.is_irreducible => {
+                format!("a fault of {tool}: it may refuse an irreducible CFG, but no more")
+            }
+            Some(_) => format!("a fault of {tool}: every reducible CFG can be given structure"),
+            None => format!("a fault of {tool}: the program is valid under every plausible reading"),
+        },
         (Blame::Reading(reading), SpecimenKind::Skeleton) => {
             format!("a matter of reading: the validator is right under {reading}")
         }
@@ -50,6 +57,15 @@ fn increase(Increase { group, before, now }: &Increase) -> String {
     let size = group.blocks.map(|blocks| format!(" at {}", counted(blocks, "block"))).unwrap_or_default();
     let [before, now] = [before, now].map(|(count, tried)| format!("{count} of {tried}"));
     format!("from {before} to {now}, in the class {}{size}", group.class.name())
+}
+
+fn invalid_output(Structurizing { output, broken, reading, .. }: &Structurizing) -> Option<String> {
+    let verdict = match (&broken[..], reading) {
+        ([], None) => "whose structure is valid".into(),
+        ([], Some(reading)) => format!("which is invalid under the reading {reading}"),
+        _ => format!("which breaks {}", broken.join(", ")),
+    };
+    Some(format!("{}  ({verdict})", output.as_ref()?))
 }
 
 /// What there is to say besides the headline, with a label for each line.
@@ -76,6 +92,7 @@ pub(super) fn facts(ReviewedFinding { finding, novelty, specimen }: &ReviewedFin
         (if passes.is_empty() { "frames" } else { "pass" }, origin),
         ("after", passes.iter().dropping_back(1).join(" ")),
         ("it says", message.clone()),
+        ("output", finding.witness.structurizing.as_ref().and_then(invalid_output).unwrap_or_default()),
         ("triage", triage(finding)),
         ("others", others.into_iter().join("; ")),
         ("seen in", [setting].into_iter().chain(other_settings).join(", ")),

@@ -4,6 +4,7 @@ mod coverage;
 mod dossier;
 mod findings;
 mod html;
+mod lit;
 
 pub use coverage::{coverage, summary};
 pub use dossier::Dossier;

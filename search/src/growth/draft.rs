@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use fastrand::Rng;
-use spirv_bmc_model::{Block, BlockId, Cfg, Terminator};
+use itertools::Itertools;
+use spirv_bmc_model::{Block, BlockId, Cfg, Merge, Terminator};
 
 use crate::mutate::changed;
 
@@ -31,6 +32,12 @@ fn notable_targets(blocks: &[Block]) -> Vec<BlockId> {
         targets.extend(block.merge_block().into_iter().chain(block.continue_target()));
         // One label stands for the cases, so that a long switch does not crowd out its merge block.
         targets.extend(block.labels().iter().filter(|_| block.ends_in_switch()).max());
+    }
+    // Where a piece forks and declares nothing, any of its blocks may be the end of something.
+    if blocks.iter().all(|block| block.merge == Merge::None)
+        && blocks.iter().any(|block| !block.labels().iter().all_equal())
+    {
+        targets.extend(blocks.iter().flat_map(Block::labels));
     }
     targets
 }
@@ -68,7 +75,7 @@ impl Draft {
 
         if is_on_branch {
             let onward = *random.choice(own.labels())?;
-            let labels = labels_mut(&mut blocks[site.index()]);
+            let labels = blocks[site.index()].labels_mut().iter_mut();
             labels.filter(|label| **label == onward).for_each(|label| *label = BlockId::from_index(first_new));
             *added.last_mut()? = Block::jump(onward);
         } else {
@@ -102,7 +109,7 @@ impl Draft {
                 let place = random.usize(..labels.len());
                 labels.insert(place, if random.bool() { labels[place] } else { target });
             }
-            _ => *labels_mut(block).nth(random.usize(..self.cfg[site].labels().len()))? = target,
+            _ => *block.labels_mut().get_mut(random.usize(..self.cfg[site].labels().len()))? = target,
         }
         self.with_cfg(Cfg::new(blocks)?)
     }
@@ -115,9 +122,4 @@ impl Draft {
     fn with_cfg(&self, cfg: Cfg) -> Option<Draft> {
         (cfg != self.cfg).then(|| Draft { cfg, surroundings: self.surroundings.clone(), newest: self.newest.clone() })
     }
-}
-
-fn labels_mut(block: &mut Block) -> impl Iterator<Item = &mut BlockId> {
-    let declared = block.successors().count() - block.labels().len();
-    block.successors_mut().skip(declared)
 }

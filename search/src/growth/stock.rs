@@ -33,6 +33,7 @@ fn role(block: &Block) -> Option<BlockRole> {
         Merge::Loop { .. } => Some(BlockRole::Loop),
         Merge::Selection { .. } if block.ends_in_switch() => Some(BlockRole::Switch),
         Merge::Selection { .. } => Some(BlockRole::If),
+        Merge::None if block.ends_in_switch() => Some(BlockRole::Switch),
         Merge::None => (target_count(block) > 1).then_some(BlockRole::Fork),
     }
 }

@@ -1,3 +1,5 @@
+#![allow(dead_code, reason = "each test program uses a part")]
+
 use std::ops::{ControlFlow, RangeInclusive};
 
 use spirv_bmc_model::Source;
