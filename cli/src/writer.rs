@@ -80,7 +80,9 @@ impl Writer {
             }
             Format::Trace => self.program(subject)?.0.trace().into(),
             Format::Ll => llvm_ir(&self.unchecked_program(subject)?.0.words)?.into(),
-            Format::Html => bail!("only the findings of `crosscheck`, `test` and `merge` can be a page"),
+            Format::Html => {
+                bail!("only `compare`, and the findings of `crosscheck`, `test` and `merge`, can be a page")
+            }
         })
     }
 

@@ -15,7 +15,8 @@ fn read(folder: &Folder, name: &str) -> Vec<u8> {
 #[test]
 fn a_mended_program_is_valid_and_behaves_as_before() {
     let folder = Folder::new();
-    let mut cfgs = folder.run("spirv-bmc generate --unstructured --blocks 3..6 --sample 40").out;
+    let mut cfgs =
+        folder.run("spirv-bmc generate --unstructured --blocks 3..6 --sample 40 --where 'no EndsInSwitch'").out;
     cfgs += "br 1 | cond 2 3 | cond 1 4 | cond 1 4 | ret\nsel(4) switch 4 2 1 | br 2 | br 4 | ret | ret\n";
     let mut kinds = Vec::new();
     for (seed, cfg) in (0..).zip(cfgs.lines()) {

@@ -1,7 +1,6 @@
-//! The constructs of a CFG, as `constructs.als` defines them.
+//! The constructs of a CFG.
 
-use crate::logic::TermId;
-use crate::{BlockId, Cfg, Env, Evaluator, Rulebook};
+use crate::{BlockId, Cfg, Env, Evaluator, RuleSet, Rulebook};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ConstructKind {
@@ -22,33 +21,40 @@ pub struct Region {
     pub blocks: Vec<BlockId>,
 }
 
+/// What the rules call each kind of construct. A switch is among the selections.
+const KINDS: [(ConstructKind, &str); 4] = [
+    (ConstructKind::Case, "cases"),
+    (ConstructKind::Continue, "continues"),
+    (ConstructKind::Loop, "loops"),
+    (ConstructKind::Selection, "selections"),
+];
+
+/// Finds the constructs as `spirv` has them.
 pub struct RegionFinder {
     book: Rulebook,
-    kinds: [(ConstructKind, TermId); 4],
+    spirv: RuleSet,
 }
 
 impl Default for RegionFinder {
     fn default() -> RegionFinder {
         let mut book = Rulebook::default();
-        let theory = book.spirv().theory;
-        let kinds = [
-            (ConstructKind::Case, "cases"),
-            (ConstructKind::Continue, "continues"),
-            (ConstructKind::Loop, "loops"),
-            (ConstructKind::Selection, "selections"),
-        ];
-        let kinds =
-            kinds.map(|(kind, name)| (kind, book.block_relation(&theory, name).expect("`constructs` defines it")));
-        RegionFinder { book, kinds }
+        RegionFinder { spirv: book.spirv(), book }
     }
 }
 
 impl RegionFinder {
-    /// Largest first, and of two with the same blocks the outer one first.
     pub fn find(&self, cfg: &Cfg) -> Vec<Region> {
-        let mut evaluator = Evaluator::new(&self.book, cfg, Env::default());
+        self.spirv.regions(&self.book, cfg)
+    }
+}
+
+impl RuleSet {
+    /// The constructs that its rules are given: largest first, and of two with the same blocks the outer one first.
+    pub fn regions(&self, book: &Rulebook, cfg: &Cfg) -> Vec<Region> {
+        let mut evaluator = Evaluator::new(book, cfg, Env::default());
         let mut regions = Vec::new();
-        for (kind, relation) in self.kinds {
+        for (kind, name) in KINDS {
+            let Some(&(_, relation)) = self.arguments.iter().find(|(own, _)| own == name) else { continue };
             regions.extend(evaluator.rows(relation).into_iter().map(|(owner, blocks)| {
                 let is_switch = kind == ConstructKind::Selection && cfg[owner].ends_in_switch();
                 let kind = if is_switch { ConstructKind::Switch } else { kind };

@@ -4,6 +4,8 @@ pub mod advice;
 mod diagnostics;
 mod drawing;
 mod marks;
+mod page;
+pub mod proposal;
 pub mod records;
 pub mod suite;
 pub mod survey;

@@ -258,9 +258,9 @@ pub fn difference(
     difference: &Difference,
     subject: &Subject,
     sets: [&str; 2],
-    responses: &[(&ToolId, Response)],
+    responses: &[(ToolId, Response)],
 ) -> String {
-    let response = |(validator, response): &(&ToolId, Response)| ResponseRecord {
+    let response = |(validator, response): &(ToolId, Response)| ResponseRecord {
         validator: tool_name(validator),
         outcome: response.outcome,
         message: response.message.clone(),

@@ -25,7 +25,7 @@ pub fn difference(
     difference: &Difference,
     subject: &Subject,
     sets: [&str; 2],
-    responses: &[(&ToolId, Response)],
+    responses: &[(ToolId, Response)],
 ) -> String {
     let allowing = difference.valid_in.of(sets);
     let forbidding = difference.valid_in.other().of(sets);

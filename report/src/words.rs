@@ -52,6 +52,11 @@ pub fn short_tool_name(tool: &ToolId) -> String {
     }
 }
 
+pub(crate) fn tool_version(tool: &ToolId) -> Option<&str> {
+    let (ToolId::Validator { version, .. } | ToolId::Tool { version, .. }) = tool;
+    version.as_deref()
+}
+
 /// What a tool does to a module.
 pub(crate) fn verb(outcome: Outcome) -> &'static str {
     match outcome {

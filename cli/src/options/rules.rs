@@ -94,8 +94,9 @@ pub fn load_rules(book: &mut Rulebook, name: &str, formulas: &[Source], helpers:
     }
     let path = Path::new(name);
     if let Some((whole, dropped)) = name.rsplit_once(WITHOUT).filter(|_| !path.exists()) {
-        let rules = load_rules(book, whole, formulas, helpers)?.without(&dropped.split(',').collect_vec())?;
-        return Ok(RuleSet { name: name.into(), ..rules });
+        let mut rules = load_rules(book, whole, formulas, helpers)?.without(&dropped.split(',').collect_vec())?;
+        rules.name = name.into();
+        return Ok(rules);
     }
     if !path.exists() && path.extension().is_none_or(|extension| extension != "als") {
         bail!("`{name}` is neither a file nor a rule set; `spirv-bmc rules` lists the rule sets");
@@ -163,6 +164,10 @@ pub enum Answers {
 }
 
 impl WhereOption {
+    pub fn is_given(&self) -> bool {
+        !self.formulas.is_empty() || self.capabilities.capabilities.is_some()
+    }
+
     pub fn add(&mut self, formula: &str) {
         self.formulas.push(formula.into());
     }

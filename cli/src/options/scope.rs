@@ -97,6 +97,10 @@ impl BoundOptions {
 }
 
 impl ScopeOptions {
+    pub fn has_size(&self) -> bool {
+        self.bounds.blocks.is_some() || self.instructions.is_some()
+    }
+
     pub fn asks_for_switches(&self) -> bool {
         self.bounds.switch_targets.is_some()
     }

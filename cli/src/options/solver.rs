@@ -64,6 +64,10 @@ pub struct ProofOptions {
 }
 
 impl ProofOptions {
+    pub fn is_given(&self) -> bool {
+        self.certify || self.dimacs.is_some()
+    }
+
     pub fn apply(&self, force: bool, search: Search) -> Search {
         let observer = self.dimacs.clone().map(|folder| {
             CnfObserver(Arc::new(move |label, size, cnf| {

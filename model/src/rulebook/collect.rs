@@ -9,7 +9,7 @@ use super::doc::Doc;
 use super::explanation::Explanation;
 use super::module::AlloyModule;
 use super::rule::{Rule, RuleSet, Theory};
-use super::types::Resolved;
+use super::types::{Resolved, Sort};
 use crate::logic::TermId;
 use crate::syntax::ast::{Definition, DefinitionKind, Expr, ExprKind, Infix, Span};
 
@@ -34,6 +34,7 @@ impl<'a> Origin<'a> {
 #[derive(Default)]
 struct Collector {
     rules: Vec<Rule>,
+    arguments: Vec<(String, TermId)>,
     /// The conditions on the environment around the conjunct in hand.
     conditions: Vec<(TermId, String)>,
     /// The groups that have been split already, each with the conditions around it.
@@ -50,7 +51,12 @@ impl Rulebook {
             }
             _ => return Err(theory.root.source.error(0..0, "a rule set needs one `pred Valid` without parameters")),
         }
-        Ok(RuleSet { name: name.into(), rules: collector.rules, theory: theory.clone() })
+        Ok(RuleSet {
+            name: name.into(),
+            rules: collector.rules,
+            theory: theory.clone(),
+            arguments: collector.arguments,
+        })
     }
 
     /// What the declarations and facts of a theory demand. Every CFG meets the shipped vocabulary's.
@@ -142,9 +148,16 @@ impl Rulebook {
                     book.collect(&definition.body, origin, &mut inner, out)
                 });
             }
+            let arguments = self.arguments(&arguments, context)?;
+            for ((parameter, _), (argument, _)) in definition.parameters.iter().zip(&arguments) {
+                if argument.columns[..] == [Sort::Block; 2]
+                    && out.arguments.iter().all(|(name, _)| **name != *parameter.text)
+                {
+                    out.arguments.push((parameter.text.to_string(), argument.term));
+                }
+            }
             let texts = Doc::of(module, definition.doc).explanations;
             if !texts.is_empty() {
-                let arguments = self.arguments(&arguments, context)?;
                 let mut inner = self.enter(module, definition, &arguments, context)?;
                 explanations = self.explanations(&texts, &definition.body, &mut inner)?;
             }

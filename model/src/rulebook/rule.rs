@@ -64,6 +64,11 @@ impl Theory {
         }
     }
 
+    /// The text of the module itself, without those that it opens.
+    pub fn text(&self) -> &str {
+        &self.root.source.text
+    }
+
     /// The doc comment of the `module` line.
     pub fn summary(&self) -> String {
         Doc::of(&self.root, self.root.doc).summary
@@ -77,6 +82,8 @@ pub struct RuleSet {
     /// What declarations and facts demand, then the conjuncts of `Valid`, in order.
     pub rules: Vec<Rule>,
     pub theory: Theory,
+    /// The relation on blocks that its rules are first given for each name of a parameter, such as `loops`.
+    pub(crate) arguments: Vec<(String, TermId)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

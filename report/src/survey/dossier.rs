@@ -1,16 +1,18 @@
 //! All that a maintainer needs to act on one finding.
 
 use itertools::Itertools;
-use spirv_bmc_harness::{Finding, Query, ReviewedFinding, Witness};
+use spirv_bmc_harness::{Finding, Outcome, Query, ReviewedFinding, Witness};
 use spirv_bmc_model::Target;
-use spirv_bmc_modules::{FIRST_LABEL_ID, Specimen, SpecimenKind};
+use spirv_bmc_modules::{Specimen, SpecimenKind};
 
-use super::findings::{MODULE_FILE, facts, headline, reproduction};
+use super::findings::{MODULE_FILE, reproduction};
 use super::lit::lit_test;
-use crate::words::only_if;
+use super::markdown::BugReport;
+use crate::words::{only_if, short_tool_name};
 
 /// How many words of a finding's detail go into its name.
 const NAME_WORDS: usize = 5;
+const TEST_NAME_WORDS: usize = 8;
 
 pub struct Dossier<'a> {
     pub reviewed: &'a ReviewedFinding<'a>,
@@ -19,6 +21,7 @@ pub struct Dossier<'a> {
     pub command: String,
     /// A drawing of the module, unless it is too large for one.
     pub svg: Option<String>,
+    pub(super) report: BugReport<'a>,
 }
 
 impl<'a> Dossier<'a> {
@@ -31,7 +34,13 @@ impl<'a> Dossier<'a> {
         let text = format!("{pass} {}", cause.detail);
         let words = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).take(NAME_WORDS);
         let name = [&*format!("{number:02}"), cause.outcome.name()].into_iter().chain(words).join("-").to_lowercase();
-        Dossier { reviewed, name, command: reproduction(reviewed.finding, query), svg }
+        Dossier {
+            reviewed,
+            name,
+            command: reproduction(reviewed.finding, query),
+            svg,
+            report: BugReport::new(reviewed, &query.rule_set),
+        }
     }
 
     /// Each file's name and contents.
@@ -41,9 +50,9 @@ impl<'a> Dossier<'a> {
         let is_given = matches!(kind, SpecimenKind::Given { .. });
         let mut files = vec![
             (Dossier::WITNESS_FILE, format!("{}\n", self.reviewed.finding.witness.cfg).into()),
-            ("module.spvasm", assembly.clone().into()),
+            ("module.spvasm", self.report.named(assembly).into()),
             (MODULE_FILE, binary.clone()),
-            ("report.md", self.markdown().into()),
+            ("report.md", self.report.markdown(self.svg.is_some()).into()),
             (
                 "reproduce.sh",
                 format!("#!/bin/sh\n{}{}\n", only_if(is_given, "cd \"$(dirname \"$0\")\"\n"), self.command).into(),
@@ -52,11 +61,14 @@ impl<'a> Dossier<'a> {
         files.extend(self.svg.clone().map(|svg| ("cfg.svg", svg.into())));
         if let Some(structurizing) = &self.reviewed.finding.witness.structurizing {
             files.extend(structurizing.output.as_ref().map(|cfg| ("output.cfg", format!("{cfg}\n").into())));
-            let llvm_ir = self.reviewed.specimen.llvm_ir.as_ref();
-            files.extend(llvm_ir.map(|text| ("test.ll", lit_test(self.reviewed.finding, text).into())));
-            return files;
         }
+        let Finding { cause, witness, .. } = self.reviewed.finding;
+        let is_of_llvm = witness.structurizing.is_some() || short_tool_name(&cause.tool).starts_with("llc");
+        let llvm_ir = self.reviewed.specimen.llvm_ir.as_ref().filter(|_| is_of_llvm);
+        files.extend(llvm_ir.map(|text| ("test.ll", lit_test(self.reviewed.finding, text).into())));
         match run {
+            // An Amber script would hand a driver the module without its structure.
+            _ if witness.structurizing.is_some() => {}
             Some(run) => {
                 files.extend([("test.amber", run.amber.clone().into()), ("trace.txt", run.trace.clone().into())])
             }
@@ -66,60 +78,31 @@ impl<'a> Dossier<'a> {
         files
     }
 
-    /// Other programs' text stands in indented blocks, where nothing is markup.
-    fn markdown(&self) -> String {
-        let block =
-            |text: &str| text.split(['\n', '\r']).map(|line| format!("    {line}").trim_end().to_string()).join("\n");
-        let Witness { cfg, broken, setting, kind, .. } = &self.reviewed.finding.witness;
-        let facts = facts(self.reviewed).into_iter().map(|(label, text)| format!("{label}: {text}")).join("\n");
-        let is_data = cfg.lone_annex().is_some();
-        let labels = only_if(!is_data, format!("In this module block n has the label %({FIRST_LABEL_ID} + n). "));
-        let (title, expectation) = match (kind, broken.is_empty()) {
-            (SpecimenKind::Given { .. }, _) => {
-                ("A valid module is mishandled", "It should be accepted, and keep its behaviour.".into())
-            }
-            (SpecimenKind::Program { .. }, _) => (
-                "A valid shader is mishandled",
-                "It should be accepted, and keep its behaviour. `test.amber` has its input and expected output.".into(),
-            ),
-            (SpecimenKind::Skeleton, is_valid) if is_data => (
-                if is_valid { "A valid module does not pass validation" } else { "An invalid module is not reported" },
-                format!(
-                    "`spirv-val --target-env {}` should {} it.",
-                    setting.target,
-                    if is_valid { "accept" } else { "reject" }
-                ),
-            ),
-            (SpecimenKind::Skeleton, true) => (
-                "Valid control flow does not pass validation",
-                format!("`spirv-val --target-env {}` should accept it.", setting.target),
-            ),
-            (SpecimenKind::Skeleton, false) => (
-                "Invalid control flow is not reported",
-                format!("`spirv-val --target-env {}` should reject it for its control flow.", setting.target),
-            ),
-        };
-        format!(
-            "# {title}\n\n{}\n{}\n\n{labels}{expectation}\n\n{}\n\nTo reproduce:\n\n{}\n",
-            block(&headline(self.reviewed.finding)),
-            block(&facts),
-            block(self.reviewed.specimen.assembly.trim_end()),
-            block(&self.command),
-        )
-    }
-
     /// For `test/val/val_cfg_test.cpp` of SPIRV-Tools. It fails until the validator is changed.
     fn unit_test(&self) -> String {
-        let Witness { cfg, broken, setting, .. } = &self.reviewed.finding.witness;
-        let words = self.name.split('-').skip(2).map(|word| word[..1].to_uppercase() + &word[1..]);
-        let (suffix, check) = if broken.is_empty() { ("Good", "EXPECT_EQ") } else { ("Bad", "EXPECT_NE") };
-        let name = words.into_iter().join("");
+        let Finding { cause, witness: Witness { broken, setting, .. }, .. } = self.reviewed.finding;
+        let topic = if broken.is_empty() { cause.detail.clone() } else { broken.join(" ") };
+        let words =
+            topic.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).take(TEST_NAME_WORDS);
+        let name = words.map(|word| word[..1].to_uppercase() + &word[1..]).join("");
         let env = env_constant(setting.target);
-        let text = self.reviewed.specimen.assembly.lines().filter(|line| !line.starts_with(';')).join("\n");
+        let validate = format!("ValidateInstructions({env})");
+        let (name, check) = match (broken.is_empty(), cause.outcome) {
+            (true, _) => (format!("NoFalse{name}Good"), format!("EXPECT_EQ(SPV_SUCCESS, {validate});")),
+            (false, Outcome::Accept) => (format!("{name}Bad"), format!("EXPECT_NE(SPV_SUCCESS, {validate});")),
+            // An internal error is a failure too, and must not pass for a proper rejection.
+            (false, _) => (
+                format!("{name}NoInternalErrorBad"),
+                format!(
+                    "EXPECT_THAT({validate},\n              ::testing::AnyOf(SPV_ERROR_INVALID_CFG, SPV_ERROR_INVALID_ID));"
+                ),
+            ),
+        };
+        let assembly = self.report.named(&self.reviewed.specimen.assembly);
+        let text = assembly.lines().filter(|line| !line.starts_with(';')).join("\n");
         format!(
-            "// {cfg}\nTEST_F(ValidateCFG, Cfg{}{name}{suffix}) {{\n  const std::string text = R\"(\n{text}\n)\";\n\n  \
-             CompileSuccessfully(text, {env});\n  {check}(SPV_SUCCESS, ValidateInstructions({env}));\n}}\n",
-            self.name.split('-').next().unwrap_or_default()
+            "TEST_F(ValidateCFG, {name}) {{\n  const std::string text = R\"(\n{text}\n)\";\n\n  \
+             CompileSuccessfully(text, {env});\n  {check}\n}}\n"
         )
     }
 }

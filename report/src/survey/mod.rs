@@ -5,6 +5,7 @@ mod dossier;
 mod findings;
 mod html;
 mod lit;
+mod markdown;
 
 pub use coverage::{coverage, summary};
 pub use dossier::Dossier;

@@ -68,6 +68,21 @@ struct Separator<'r> {
 }
 
 impl Search {
+    /// How many instances in scope only the first rule set allows, and how many only the second.
+    pub fn count_differences(
+        &self,
+        book: &mut Rulebook,
+        sets: [&RuleSet; 2],
+        constraints: &[TermId],
+    ) -> Result<[usize; 2], Stopped> {
+        let [only_a, only_b] = Side::BOTH.map(|side| {
+            let forbidden = Question::invalid(book, side.other().of(sets));
+            let question = Question::valid(book, side.of(sets)).and(book, [forbidden.demands(), constraints].concat());
+            self.count(book, &question)
+        });
+        Ok([only_a?, only_b?])
+    }
+
     /// `starting` is told each number of blocks as the search gets to it.
     pub fn compare<'r>(
         &self,

@@ -1,0 +1,48 @@
+//! What is written for people who do not use spirv-bmc.
+#![cfg(unix)]
+
+mod common;
+
+use common::{Folder, from_env, repository};
+use itertools::Itertools;
+
+#[test]
+fn a_page_on_a_proposal_has_its_counts_and_each_sides_constructs() {
+    let folder = Folder::new();
+    let draft = repository().join("examples/fall_through_draft.als");
+    folder.write("<b>.cfg", "ret\nsel(4) switch 2 1 | cond 2 3 | ret | ret | ret\n");
+    folder.run(&format!("spirv-bmc compare spirv '{}' --blocks 1..5 --on *.cfg -o a.html", draft.display())).exits(0);
+    let page =
+        folder.run("cat a.html").prints(0, "<td>5</td><td>0</td><td>660</td>").prints(0, "differ on 1 of 2 CFGs").out;
+    assert!(page.contains("<ins>") && page.contains("&lt;b&gt;.cfg:2") && page.matches("<svg").count() == 2);
+
+    // Under this reading a label that leaves the loop begins no case.
+    folder.run("spirv-bmc compare spirv switch-may-leave-loop --blocks 1..6 -o b.html").exits(0);
+    let page = folder.run("cat b.html").out;
+    let cases = page.split("<figure>").skip(1).map(|figure| figure.matches(">case ").count()).collect_vec();
+    assert!(cases[0] > cases[1], "{cases:?}");
+}
+
+#[test]
+fn a_report_names_the_fault_the_rule_and_the_blocks() {
+    let folder = Folder::new();
+    folder.run("echo 'sel(2) switch 2 2 1 2 | ret | ret' | spirv-bmc crosscheck - --mutants 0 -o out").exits(0);
+    let report = folder
+        .run("cat out/01*/report.md")
+        .prints(0, "# spirv-val accepts an invalid module: it misses the rule consecutive-labels");
+    let report = report.prints(0, "(specification: 2.11.3)").prints(0, "%merge_2 = OpLabel").out;
+    assert!(!report.contains("spirv-bmc") && !report.contains("sel("), "{report}");
+    folder.run("cat out/01*/test.cpp").prints(0, "TEST_F(ValidateCFG, ConsecutiveLabelsBad)");
+    folder.run("spirv-bmc check out/01*/module.spvasm").prints(1, "breaks consecutive_labels");
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools: set SPIRV_TOOLS to the prefix that it is installed in"]
+fn the_stand_alone_validator_and_optimizer_show_what_a_report_says() {
+    let folder = Folder::new();
+    let path = format!("PATH='{}/bin':$PATH", from_env("SPIRV_TOOLS").display());
+    let test = "spirv-bmc test - --tool spirv-opt --variant plain -o out";
+    folder.run(&format!("{path}; echo 'br 1 | loop(4,2) br 2 | loop(3,2) br 2 | br 1 | ret' | {test}")).exits(0);
+    let commands = "sed -n '/^## To reproduce/,/^## Expected/p' report.md | grep '^    ' | sh -e";
+    folder.run(&format!("{path}; cd out/01*; {commands}")).says(1, "back-edge blocks");
+}
