@@ -6,6 +6,6 @@ use spirv_bmc_model::Judge;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build.rs");
-    let judge = postcard::to_stdvec(&Judge::with_readings())?;
+    let judge = postcard::to_vec(&Judge::with_readings())?;
     Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("judge"), judge)?)
 }

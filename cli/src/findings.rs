@@ -8,7 +8,7 @@ use itertools::Itertools;
 use spirv_bmc_harness::{Baseline, Conclusion, Query, Results, Review, ReviewedFinding, Survey, Yield};
 use spirv_bmc_model::{Evaluator, Helpers, Rulebook};
 use spirv_bmc_modules::{Overrides, Subject};
-use spirv_bmc_report::records;
+use spirv_bmc_report::{Drawing, records};
 use spirv_bmc_report::survey::{self, Dossier};
 use spirv_bmc_search::Shard;
 
@@ -194,7 +194,8 @@ fn dossiers<'a>(review: &'a Review) -> Vec<Dossier<'a>> {
     let draw = |ReviewedFinding { finding, specimen, .. }: &ReviewedFinding| {
         let subject = Subject::bare(specimen.cfg.clone(), finding.witness.setting.env());
         let violations = Evaluator::new(&book, &subject.cfg, subject.env).violations(&rules);
-        String::from_utf8(writer.write(&subject, &violations).ok()?).ok()
+        let drawing = writer.drawing(&subject, &violations).ok().filter(|_| subject.cfg.lone_annex().is_none())?;
+        finding.witness.paths.iter().fold(drawing, Drawing::with_paths).svg().ok()
     };
     (1..)
         .zip(&review.shown)

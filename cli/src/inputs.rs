@@ -95,7 +95,7 @@ fn pieces_of_file(path: &Path) -> Vec<Piece> {
 
 fn pieces<'a>(path: &'a Path, exclusions: &ExcludeOption) -> impl Iterator<Item = Piece> + use<'a> {
     let is_mark = |file: &Path| file.file_name().is_some_and(|name| name == UNFINISHED);
-    let mut files: Vec<walkdir::Result<PathBuf>> = vec![Ok(path.into())];
+    let mut files: Vec<Result<PathBuf, walkdir::Error>> = vec![Ok(path.into())];
     if path.is_dir() {
         let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
         let entries = entries.filter_entry(|entry| entry.depth() == 0 || !exclusions.excludes(path, entry.path()));

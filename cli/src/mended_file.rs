@@ -1,10 +1,11 @@
 //! Writes a user's file with its functions mended, and says what the validator makes of it.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use itertools::Itertools;
-use spirv_bmc_harness::{Remedy, Validator, assemble};
+use spirv_bmc_harness::{Outcome, Remedy, Validator, assemble};
 use spirv_bmc_model::{Env, Mode, Setting};
 use spirv_bmc_modules::{ModuleCode, Overrides, Splice, Subject};
 use spirv_bmc_report::words::location;
@@ -12,6 +13,8 @@ use spirv_bmc_report::words::location;
 use crate::status::Status;
 use crate::{inputs, output, terminal};
 
+/// The validator takes over ten seconds for a function of 40,000 blocks.
+const VALIDATION_TIME: Duration = Duration::from_secs(120);
 const NOT_WRITABLE: &str =
     "-o needs a binary, or a text that holds whole modules as assembly, or CFGs; make the edits by hand";
 
@@ -41,7 +44,7 @@ pub fn write(input: &Path, functions: &[Mended], overrides: Overrides, path: &Pa
             (Some(code), _) => {
                 let mended = code.mended(&mendings).with_context(|| location(subject))?;
                 if let Some(objection) = objection(&mended, subject.env, overrides) {
-                    terminal::say(format!("{}: the mended module does not pass: {objection}", subject.file));
+                    terminal::say(format!("{}: the mended module has not passed: {objection}", subject.file));
                     status = Status::Failed;
                 }
                 splices.push(Splice { place: code.place(), bytes: mended.bytes().into() });
@@ -57,7 +60,7 @@ pub fn write(input: &Path, functions: &[Mended], overrides: Overrides, path: &Pa
     let bytes = match (&first.source, &first.module) {
         (Some(source), _) => {
             let text = Splice::applied(source.text.as_bytes(), 0..source.text.len(), splices);
-            let has_crlf = original.is_some_and(|bytes| bytes.windows(2).contains(&b"\r\n"[..]));
+            let has_crlf = original.is_some_and(|bytes| bytes.array_windows().contains(b"\r\n"));
             if has_crlf { String::from_utf8(text)?.replace('\n', "\r\n").into() } else { text }
         }
         (None, Some(code)) if splices.len() == 1 => Splice::applied(code.bytes(), code.place(), splices),
@@ -77,7 +80,8 @@ fn objection(code: &ModuleCode, env: Env, overrides: Overrides) -> Option<String
         // The mode only says which module the validator is first tried on, and every target has shaders or kernels.
         let mode = if env.mode == Mode::Kernel { Mode::Kernel } else { Mode::Shader };
         let setting = Setting { target: overrides.target_for(env), mode };
-        let response = Validator::open(None, &host, setting, Validator::AMPLE_TIME)?.session().judge_module(&words)?;
+        let response = Validator::open(None, &host, setting, VALIDATION_TIME)?.session().judge_module(&words)?;
+        ensure!(response.outcome != Outcome::Timeout, "spirv-val has not finished after {VALIDATION_TIME:?}");
         ensure!(response.agrees(true), "spirv-val says: {}", response.message);
         Ok(())
     };

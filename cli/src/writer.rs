@@ -87,7 +87,7 @@ impl Writer {
     }
 
     /// With the variant `ballots`, it shows the program's CFG and its tangles.
-    fn drawing(&self, subject: &Subject, violations: &[Violation]) -> Result<Drawing> {
+    pub fn drawing(&self, subject: &Subject, violations: &[Violation]) -> Result<Drawing> {
         let draw = |subject: &Subject| {
             Drawing::new(
                 subject,

@@ -111,8 +111,7 @@ fn a_diagnostic_gives_the_source_position_and_the_open_exits() {
     let ran = folder.run(&format!("echo '{cfg}' | spirv-bmc convert - --format spvasm | {lines} | spirv-bmc check -"));
     ran.prints(1, "%102 ends at a.comp:12");
     let ran = folder.run("echo 'br 1 | loop(5,4) br 2 | sel(3) cond 3 1 | br 4 | cond 1 5 | ret' | spirv-bmc check -");
-    ran.prints(1, "2 -> 1 leaves the selection or switch headed by 2")
-        .prints(1, "the exits open to 2 are 3 and 4 and 5");
+    ran.prints(1, "2 -> 1 leaves the selection or switch headed by 2").prints(1, "the exits open to 2 are 3, 4 and 5");
 }
 
 #[test]

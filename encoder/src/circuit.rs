@@ -4,7 +4,7 @@ use std::ops::Not;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// A node of a circuit, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,7 +64,7 @@ const MAX_GATES: usize = 2_000_000;
 /// Bounds the time and the memory of an encoding that makes few gates, such as one over constants.
 const MAX_EFFORT: usize = 150_000_000;
 
-pub(crate) type Operands = SmallVec<[Bit; 4]>;
+pub(crate) type Operands = SmallVec<Bit, 4>;
 
 /// Gates, and the bits that must be true. Node 0 is true, the inputs follow, and each gate comes
 /// after its operands.
@@ -136,7 +136,7 @@ impl Circuit {
         is_missing: impl Fn(&State, usize) -> bool,
         visit: impl Fn(&mut State, usize, &[Bit]),
     ) {
-        let mut stack: SmallVec<[(usize, bool); 32]> = smallvec![(root.node(), false)];
+        let mut stack: SmallVec<(usize, bool), 32> = SmallVec::from([(root.node(), false)]);
         while let Some((node, is_ready)) = stack.pop() {
             match self.operands(node).filter(|_| is_missing(state, node)) {
                 Some(operands) if is_ready => visit(state, node, operands),
@@ -185,7 +185,7 @@ impl Circuit {
         match operands[..] {
             [] => Bit::TRUE,
             [only] | [only @ Bit::FALSE, ..] => only,
-            _ if operands.windows(2).any(|pair| pair[0] == !pair[1]) => Bit::FALSE,
+            _ if operands.array_windows().any(|&[a, b]| a == !b) => Bit::FALSE,
             _ => {
                 let fresh = Bit::of_node(self.node_count());
                 let gate = *self.known.entry(operands).or_insert_with_key(|operands| {
@@ -204,7 +204,7 @@ impl Circuit {
 
     /// The same as [`Circuit::any`], with what all the bits demand in their top two gates taken out in front.
     pub fn any_factored(&mut self, bits: impl IntoIterator<Item = Bit>) -> Bit {
-        let split = |bit: Bit| self.factors(bit).map_or(smallvec![bit], Operands::from);
+        let split = |bit: Bit| self.factors(bit).map_or(SmallVec::from([bit]), Operands::from);
         let bits = bits.into_iter().collect_vec();
         let factors = bits.iter().map(|&bit| split(bit).into_iter().flat_map(split).collect_vec()).collect_vec();
         let is_common = |factor: &&Bit| factors.iter().all(|others| others.contains(factor));
@@ -273,7 +273,7 @@ impl Circuit {
                     let new = now(&renamed, old);
                     // A gate with one reader is merged into it, which spares the solver a variable.
                     let merged = smaller.factors(new).filter(|inner| readers[old.node()] == 1 && inner.len() < 16);
-                    operands.extend_from_slice(merged.unwrap_or(&[new]));
+                    operands.extend(merged.unwrap_or(&[new]));
                 }
                 renamed.push(smaller.all(operands));
             }

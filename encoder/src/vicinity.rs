@@ -64,7 +64,7 @@ impl<'a> Vicinity<'a> {
         let blocks = (0..count).map(|block| BlockBits::new(original, block, count, inputs)).collect();
         let first_layout_input = inputs.0 as usize;
         let mut precedes = vec![vec![Bit::FALSE; count]; count];
-        for (a, b) in (0..count).tuple_combinations() {
+        for [a, b] in (0..count).array_combinations() {
             precedes[a][b] = if a == 0 { Bit::TRUE } else { inputs.one() };
             precedes[b][a] = !precedes[a][b];
         }
@@ -155,11 +155,11 @@ impl<'a> Vicinity<'a> {
 
     fn demand_layout(&self, circuit: &mut Circuit) {
         let precedes = &self.precedes;
-        for (a, b, c) in (1..self.blocks.len()).tuple_combinations() {
+        for [a, b, c] in (1..self.blocks.len()).array_combinations() {
             demand_any([precedes[a][b], precedes[b][c], precedes[c][a]], circuit);
             demand_any([precedes[b][a], precedes[c][b], precedes[a][c]], circuit);
         }
-        for (a, b) in (1..self.original.block_count()).tuple_combinations() {
+        for [a, b] in (1..self.original.block_count()).array_combinations() {
             demand_any([self.blocks[a].is_moved, self.blocks[b].is_moved, precedes[a][b]], circuit);
         }
     }

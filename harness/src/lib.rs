@@ -36,7 +36,7 @@ pub use stored::{
 };
 pub use suite::{Cover, NegativeTest, PositiveTest, Suite, SuitePlan};
 pub use survey::{
-    Blame, CaseClass, CaseGroup, Cause, Coverage, Execution, Finding, Occurrences, Structurizing, Survey, TrialCount,
+    Blame, CaseClass, CaseGroup, Cause, Coverage, Execution, Finding, Occurrences, Paths, Structurizing, Survey, TrialCount,
     TrialResult, TrialSubject, Witness,
 };
 pub use tool::Tool;

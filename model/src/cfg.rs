@@ -30,7 +30,7 @@ pub enum Terminator {
     Branch(BlockId),
     Conditional([BlockId; 2]),
     /// The default, then the targets. Never empty.
-    Switch(SmallVec<[BlockId; 4]>),
+    Switch(SmallVec<BlockId, 4>),
 }
 
 impl Terminator {
@@ -191,7 +191,7 @@ impl Cfg {
 
     /// The listed blocks in the listed order. The list must hold every block that they name.
     pub fn reordered(&self, order: &[BlockId]) -> Cfg {
-        let mut renamed = SmallVec::<[BlockId; 16]>::from_elem(BlockId::ENTRY, self.blocks.len());
+        let mut renamed: SmallVec<BlockId, 16> = std::iter::repeat_n(BlockId::ENTRY, self.blocks.len()).collect();
         for (place, old) in order.iter().enumerate() {
             renamed[old.index()] = BlockId::from_index(place);
         }

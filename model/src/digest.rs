@@ -30,9 +30,9 @@ impl Digest {
     }
 
     pub fn and_words(self, words: impl IntoIterator<Item = u32>) -> Digest {
-        let mut bytes = SmallVec::<[u8; 256]>::new();
+        let mut bytes = SmallVec::<u8, 256>::new();
         for word in words {
-            bytes.extend_from_slice(&word.to_le_bytes());
+            bytes.extend(&word.to_le_bytes());
         }
         self.and(&bytes)
     }

@@ -1,14 +1,16 @@
 //! Orders of a CFG's blocks: one that names the graph, and one that reads well.
 
+use std::iter::repeat_n;
+
 use itertools::Itertools;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::{BlockId, Cfg, Exit};
 
 /// Generated CFGs are laid out millions of times a second, so the traversals here stay off the heap.
 /// With petgraph's depth-first search, `generate --blocks 6` takes 17% longer.
 /// petgraph's allocate on each call.
-type Scratch<T> = SmallVec<[T; 24]>;
+type Scratch<T> = SmallVec<T, 24>;
 
 impl Cfg {
     /// Equal for two CFGs exactly when they are the same up to numbering, exit instructions and helpers.
@@ -43,9 +45,9 @@ impl Cfg {
     }
 
     /// For each block, whether branches alone lead to it from the entry.
-    pub fn branched_to(&self) -> SmallVec<[bool; 24]> {
-        let mut reached: Scratch<bool> = smallvec![false; self.block_count()];
-        let mut stack: Scratch<BlockId> = smallvec![BlockId::ENTRY];
+    pub fn branched_to(&self) -> SmallVec<bool, 24> {
+        let mut reached: Scratch<bool> = repeat_n(false, self.block_count()).collect();
+        let mut stack: Scratch<BlockId> = SmallVec::from([BlockId::ENTRY]);
         while let Some(id) = stack.pop() {
             if !std::mem::replace(&mut reached[id.index()], true) {
                 stack.extend(self[id].labels().iter().copied());
@@ -55,7 +57,7 @@ impl Cfg {
     }
 
     /// For each block, whether it lies on a path of branches from the entry to an exit.
-    pub fn runnable(&self) -> SmallVec<[bool; 24]> {
+    pub fn runnable(&self) -> SmallVec<bool, 24> {
         let is_reached = self.branched_to();
         let mut runnable: Scratch<bool> =
             self.iter().map(|(id, block)| is_reached[id.index()] && block.labels().is_empty()).collect();
@@ -92,9 +94,9 @@ impl Cfg {
 
     /// Unreachable blocks, last first; then the others in depth-first postorder.
     fn postorder(&self) -> Scratch<BlockId> {
-        let mut seen: Scratch<bool> = smallvec![false; self.block_count()];
+        let mut seen: Scratch<bool> = repeat_n(false, self.block_count()).collect();
         let mut order = Scratch::new();
-        let mut stack: Scratch<(BlockId, bool)> = smallvec![(BlockId::ENTRY, false)];
+        let mut stack: Scratch<(BlockId, bool)> = SmallVec::from([(BlockId::ENTRY, false)]);
         while let Some((id, finished)) = stack.pop() {
             if finished {
                 order.push(id);
@@ -107,7 +109,7 @@ impl Cfg {
             }
         }
         if order.len() < self.block_count() {
-            order.insert_many(0, self.ids().rev().filter(|id| !seen[id.index()]));
+            order.splice(0..0, self.ids().rev().filter(|id| !seen[id.index()]));
         }
         order
     }

@@ -113,7 +113,7 @@ fn the_oracle_takes_each_choice_at_each_subgroup_size_and_no_ballot_that_is_one_
         for (place, lane) in recorded.cartesian_product(0..9) {
             let mut wrong = buffers.clone();
             wrong.output[place + 1] ^= 1 << lane;
-            assert!(matches!(dispatch.first_deviation(&wrong), Some(Deviation::Ballot(_))), "{size} {place} {lane}");
+            std::assert_matches!(dispatch.first_deviation(&wrong), Some(Deviation::Ballot(_)), "{size} {place} {lane}");
         }
     }
 }
@@ -129,7 +129,7 @@ fn the_oracle_holds_a_switch_to_its_choice() {
         for place in (0..mixed.output.len()).step_by(2).filter(|&place| before.output[place] == 4) {
             mixed.output[place + 1] = after.output[place + 1];
         }
-        assert!(matches!(dispatch.first_deviation(&mixed), Some(Deviation::Ballot(_))));
+        std::assert_matches!(dispatch.first_deviation(&mixed), Some(Deviation::Ballot(_)));
     }
 }
 

@@ -7,7 +7,7 @@ use spirv_bmc_model::{BlockId, Edit, Merge};
 use spirv_bmc_modules::Subject;
 
 use crate::records::{PlaceRecord, line};
-use crate::words::{counted, location};
+use crate::words::{counted, listed, location};
 
 /// A merge instruction as the subject's own notation has it.
 fn merge_instruction(subject: &Subject, merge: Merge) -> String {
@@ -26,7 +26,7 @@ fn merge_instruction(subject: &Subject, merge: Merge) -> String {
 /// What to do, as in "in block %4, drop `OpSelectionMerge %7`".
 pub(crate) fn instruction(subject: &Subject, remedy: &Remedy, edit: &Edit) -> String {
     let name = |block| subject.block_name(block);
-    let names = |blocks: &[BlockId], between| blocks.iter().map(|&block| name(block)).join(between);
+    let names = |blocks: &[BlockId]| blocks.iter().map(|&block| name(block)).collect_vec();
     let own = name(edit.block());
     let labels = remedy.mending.cfg[edit.block()].labels();
     match *edit {
@@ -41,13 +41,13 @@ pub(crate) fn instruction(subject: &Subject, remedy: &Remedy, edit: &Edit) -> St
         }
         Edit::Move { after, .. } => format!("move block {own} after {}", name(after)),
         Edit::ReorderTargets { .. } => {
-            format!("in block {own}, order the targets, each with its literal, as {}", names(&labels[1..], " "))
+            format!("in block {own}, order the targets, each with its literal, as {}", names(&labels[1..]).join(" "))
         }
         Edit::AddBlock { after, ref sources, .. } => match labels {
             &[target] => format!(
                 "after {}, add an empty block {own} on the way from {} to {}",
                 name(after),
-                names(sources, " and "),
+                listed(names(sources)),
                 name(target)
             ),
             _ => format!("after {}, add a block {own} that is only `OpUnreachable`", name(after)),

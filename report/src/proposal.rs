@@ -40,7 +40,7 @@ impl Proposal<'_> {
             ul { @for conclusion in &self.conclusions { li { (conclusion) } } }
             h2 { "The two texts" }
             (self.changes())
-            @for (name, set) in self.names.iter().zip(self.sets) { details { summary { (name) } pre { (set.theory.text()) } } }
+            @for (name, set) in self.names.iter().zip(self.sets) { details open[name == &b] { summary { (name) } pre { (set.theory.text()) } } }
             h2 { "How many " (vocabulary.instance()) "s change their verdict" }
             div .wide { table {
                 tr { th { "Size in " (vocabulary.unit()) "s" } th { "Valid only in " (a) } th { "Valid only in " (b) } }

@@ -166,6 +166,12 @@ pub fn options(query: &Query) -> String {
 
 /// What a rule file says about one offence, with the names of the blocks.
 pub fn note(subject: &Subject, Note { words, sets }: &Note) -> String {
-    let names = |set: &Vec<BlockId>| set.iter().map(|&block| subject.block_name(block)).join(" and ");
+    let names = |set: &Vec<BlockId>| listed(set.iter().map(|&block| subject.block_name(block)).collect());
     words.iter().cloned().interleave(sets.iter().map(names)).collect()
+}
+
+/// Such as `1, 2 and 3`.
+pub(crate) fn listed(mut items: Vec<String>) -> String {
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }

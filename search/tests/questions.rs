@@ -24,7 +24,7 @@ fn compare_finds_a_smallest_witness_for_each_pair_of_wordings() {
         all(&search, &book, &valid)
     });
     let candidates = valid_in_any.unique().map(|cfg| cfg.laid_out()).collect_vec();
-    for (a, b) in sets.iter().tuple_combinations() {
+    for [a, b] in sets.iter().array_combinations() {
         let found = search.compare(&mut book, [a, b], &[], drop).differences;
         let expected =
             candidates.iter().filter_map(|cfg| Difference::on(&book, [a, b], cfg, Env::default())).collect_vec();

@@ -129,7 +129,7 @@ mod tests {
             },
         ];
         for steps in bad {
-            assert!(matches!(verdict(steps), Certificate::Rejected(_)));
+            std::assert_matches!(verdict(steps), Certificate::Rejected(_));
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use spirv_bmc_model::logic::{Base, OwnMembers, Pool, RelationId, Schema, SigId, Sort, Supply, int_range};
 use spirv_bmc_model::{Annex, Atom, BlockId, Property};
 
@@ -17,7 +17,7 @@ use crate::{Bit, Circuit, Input};
 /// A solver could do little with more.
 const MAX_INPUTS: usize = 1 << 20;
 
-type Atoms = SmallVec<[AtomNumber; 4]>;
+type Atoms = SmallVec<AtomNumber, 4>;
 
 /// What a true input says.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -190,8 +190,8 @@ impl AnnexSpace {
         match base {
             Base::Sig(sig) => Matrix::set(members(sig, circuit)),
             Base::Before(sig) => {
-                let pairs = members(sig, circuit).into_iter().tuple_combinations();
-                Matrix::new(2, pairs.map(|((a, has_a), (b, has_b))| (Tuple::of(&[a, b]), circuit.and(has_a, has_b))))
+                let pairs = members(sig, circuit).into_iter().array_combinations();
+                Matrix::new(2, pairs.map(|[(a, has_a), (b, has_b)]| (Tuple::of(&[a, b]), circuit.and(has_a, has_b))))
             }
             Base::Own(id) => {
                 let cells = self.claims.iter().enumerate().filter_map(|(place, claim)| match claim {
@@ -266,7 +266,7 @@ impl AnnexSpace {
     pub(super) fn annex(&self, inputs: &[Input]) -> Annex {
         let claims = inputs.iter().filter_map(|input| self.claims.get(input.index().checked_sub(self.first_input)?));
         let name = |sig: SigId| Arc::clone(&self.schema.sig(sig).name);
-        let mut numbered: SmallVec<[_; 8]> = smallvec![];
+        let mut numbered: SmallVec<_, 8> = SmallVec::new();
         for claim in claims.clone() {
             if let &Claim::Kind(atom, sig) = claim {
                 let (_, pool) = self.pool_of(atom).expect("only an atom of a pool has a kind");

@@ -30,7 +30,7 @@ impl Space {
             demands.push(circuit.implies(other_exit.bit(), self.form(block, EXIT)));
         }
         if self.free_layout {
-            for (a, b, c) in (1..self.size.blocks).tuple_combinations() {
+            for [a, b, c] in (1..self.size.blocks).array_combinations() {
                 let round = [self.precedes(a, b), self.precedes(b, c), self.precedes(c, a)];
                 demands.extend([!circuit.all(round), circuit.any(round)]);
             }

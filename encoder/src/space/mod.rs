@@ -141,8 +141,8 @@ impl Space {
     pub fn free_choices(&self, most: usize) -> Option<Vec<Vec<Input>>> {
         let movable = if self.free_layout { 1..self.size.blocks } else { 0..0 };
         let layouts = movable.clone().permutations(movable.len()).map(|order| {
-            let ascending = order.into_iter().tuple_combinations().filter(|(a, b)| a < b);
-            ascending.map(|(a, b)| self.precedes_input(a, b)).sorted().collect_vec()
+            let ascending = order.into_iter().array_combinations().filter(|[a, b]| a < b);
+            ascending.map(|[a, b]| self.precedes_input(a, b)).sorted().collect_vec()
         });
         let choices =
             layouts.flat_map(|layout| self.other_exits().powerset().map(move |exits| [&layout[..], &exits].concat()));

@@ -232,6 +232,7 @@ impl<'a> Tester<'a> {
             others: objection.collect(),
             passes: passes.clone(),
             structurizing: self.reducible.map(|_| self.structurizing(case, failure)),
+paths: failure.paths.clone(),
         };
         (cause, witness)
     }

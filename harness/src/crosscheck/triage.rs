@@ -122,7 +122,7 @@ impl<'r> Triage<'r> {
                 readings,
                 others,
                 passes: Vec::new(),
-                structurizing: None,
+                paths: None, structurizing: None,
             };
             suspicions.push((place, Suspicion { causes, witness }));
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as};
-use spirv_bmc_model::{Cfg, Setting};
+use spirv_bmc_model::{BlockId, Cfg, Setting};
 use spirv_bmc_modules::{EmitError, Specimen, SpecimenKind, Variant};
 
 use super::coverage::CaseGroup;
@@ -62,6 +62,17 @@ pub struct Witness {
     /// Only where the tool was to give the CFG its structure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub structurizing: Option<Structurizing>,
+    /// Only where an invocation has gone the wrong way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Paths>,
+}
+
+/// The blocks that one invocation should have visited, and those that it did, numbered as in the module.
+/// Higher numbers than the entry point has stand for the blocks of callees, or for records that no block writes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Paths {
+    pub expected: Vec<BlockId>,
+    pub actual: Vec<BlockId>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

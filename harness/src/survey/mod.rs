@@ -6,6 +6,6 @@ mod recorder;
 mod whole;
 
 pub use coverage::{CaseClass, CaseGroup, Coverage, Execution, TrialCount, TrialResult, TrialSubject};
-pub use finding::{Blame, Cause, Finding, Occurrences, Structurizing, Witness};
+pub use finding::{Blame, Cause, Finding, Occurrences, Paths, Structurizing, Witness};
 pub(crate) use recorder::{Recorder, Suspicion};
 pub use whole::Survey;

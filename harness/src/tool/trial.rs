@@ -8,7 +8,7 @@ use spirv_bmc_modules::{
     Body, Bounds, Deviation, Fault, Oracle, Program, WrongBallot, bytes_of, read_binary, requirements,
 };
 
-use crate::{Outcome, Response, ValidatorSession};
+use crate::{Outcome, Paths, Response, ValidatorSession};
 
 const MAXIMAL_RECONVERGENCE: &str = "SPV_KHR_maximal_reconvergence";
 
@@ -45,11 +45,19 @@ pub struct Failure {
     pub detail: String,
     /// The first function of an output that the validator rejects.
     pub output: Option<Body>,
+    pub paths: Option<Paths>,
+}
+
+impl Failure {
+    fn new(response: Response, detail: String) -> Failure {
+        Failure { response, detail, output: None, paths: None }
+    }
 }
 
 impl From<Response> for Trial {
     fn from(response: Response) -> Trial {
-        Trial::Failed(Failure { detail: response.pattern(), response, output: None })
+        let detail = response.pattern();
+ Trial::Failed(Failure::new(response, detail))
     }
 }
 
@@ -67,7 +75,7 @@ impl Trial {
     ) -> io::Result<Trial> {
         if let Some(new) = new_requirement(&program.words, words).filter(|_| keeps_capabilities) {
             let response = Response::new(Outcome::NewCapability, &format!("the output needs {new}"));
-            return Ok(Trial::Failed(Failure { response, detail: new, output: None }));
+            return Ok(Trial::Failed(Failure::new(response, new)));
         }
         let response = validator.judge_module(words)?;
         match (response.outcome, objection) {
@@ -76,7 +84,7 @@ impl Trial {
                 let functions = read_binary(&bytes_of(words)).map(|module| module.functions).unwrap_or_default();
                 let output = functions.into_iter().flatten().next().map(|function| function.body);
                 let response = Response { outcome: Outcome::InvalidOutput, ..response };
-                return Ok(Trial::Failed(Failure { detail: response.pattern(), response, output }));
+                return Ok(Trial::Failed(Failure { detail: response.pattern(), response, output, paths: None }));
             }
             (Outcome::Reject, Some(objection)) if objection.pattern() == response.pattern() => {}
             (Outcome::Reject, Some(_)) => {
@@ -98,6 +106,7 @@ impl Trial {
 
     /// Wrong results are grouped by what is wrong, and by the kind of block where that begins.
     pub(super) fn of_run(cfg: &Cfg, deviation: Option<Deviation>) -> Trial {
+        let mut paths = None;
         let (detail, message) = match deviation {
             None => return Trial::Passed,
             Some(Deviation::Path { expected, found }) => {
@@ -105,8 +114,10 @@ impl Trial {
                 let detail =
                     last_shared.map_or("at the entry".into(), |(&id, _)| format!("after {}", kind_of(cfg, id)));
                 let name = |id: &BlockId| if id.0 == u32::MAX { "?".into() } else { id.to_string() };
-                let [found, expected] = [found, expected].map(|path| path.iter().map(name).join(" "));
-                (detail, format!("an invocation visits {found}, not {expected}"))
+                let listed = |path: &[BlockId]| path.iter().map(name).join(" ");
+                let message = format!("an invocation visits {}, not {}", listed(&found), listed(&expected));
+                paths = Some(Paths { expected, actual: found });
+                (detail, message)
             }
             Some(Deviation::Value { block, expected, found }) => {
                 ("a wrong value".into(), format!("block {block} computes {found}, not {expected}"))
@@ -116,7 +127,7 @@ impl Trial {
                 ("a wrong word".into(), format!("word {index} of buffer {binding} is {found}, not {expected}"))
             }
         };
-        Trial::Failed(Failure { response: Response::new(Outcome::WrongResult, &message), detail, output: None })
+        Trial::Failed(Failure { paths, ..Failure::new(Response::new(Outcome::WrongResult, &message), detail) })
     }
 }
 

@@ -42,7 +42,7 @@ pub type Greeting = Result<String, String>;
 
 /// The message's bytes, after their number.
 pub fn framed(message: &impl Serialize) -> Vec<u8> {
-    let bytes = postcard::to_stdvec(message).expect("messages are plain data");
+    let bytes = postcard::to_vec(message).expect("messages are plain data");
     [&(bytes.len() as u32).to_le_bytes()[..], &bytes].concat()
 }
 

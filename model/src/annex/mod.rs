@@ -24,7 +24,7 @@ pub enum Atom {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Property {
     pub name: Arc<str>,
-    pub values: SmallVec<[Atom; 1]>,
+    pub values: SmallVec<Atom, 1>,
 }
 
 impl Property {

@@ -113,7 +113,7 @@ impl<'a> OwnAtoms<'a> {
     }
 }
 
-type AtomRow = SmallVec<[AtomId; 4]>;
+type AtomRow = SmallVec<AtomId, 4>;
 
 /// The relation of sorted tuples that agree before this column, less those columns.
 fn from_column(column: usize, tuples: &[AtomRow]) -> Relation {

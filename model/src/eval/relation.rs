@@ -267,7 +267,7 @@ impl Relation {
     }
 
     /// Of non-empty relations of one arity.
-    fn union_all(parts: smallvec::SmallVec<[&Relation; 8]>) -> Relation {
+    fn union_all(parts: smallvec::SmallVec<&Relation, 8>) -> Relation {
         match parts[..] {
             [] => Relation::EMPTY,
             [only] => only.clone(),

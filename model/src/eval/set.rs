@@ -14,7 +14,7 @@ pub struct Run {
     pub end: AtomId,
 }
 
-pub type Runs = SmallVec<[Run; 8]>;
+pub type Runs = SmallVec<Run, 8>;
 
 /// Runs in ascending order, with a gap between each two. Cheap to clone.
 #[derive(Clone, Debug, Default)]

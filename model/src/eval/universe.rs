@@ -166,7 +166,7 @@ impl<'a> Universe<'a> {
             let mut runs = std::mem::take(&mut below[place]);
             runs.push(Run { start: node as AtomId, end: node as AtomId + 1 });
             rows[node as usize] = Set::from_runs(runs);
-            below[tree.parent[place]].extend_from_slice(rows[node as usize].runs());
+            below[tree.parent[place]].extend(rows[node as usize].runs());
         }
         rows
     }

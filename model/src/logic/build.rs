@@ -21,12 +21,12 @@ impl Terms {
         if self.is_literal() {
             return self.add(Op::And(formulas.into_iter().collect()));
         }
-        let parts: SmallVec<_> = formulas.into_iter().flat_map(|formula| self.conjuncts(formula)).unique().collect();
+        let parts: SmallVec<_, _> = formulas.into_iter().flat_map(|formula| self.conjuncts(formula)).unique().collect();
         if let [only] = parts[..] { only } else { self.add(Op::And(parts)) }
     }
 
     pub fn or(&mut self, formulas: impl IntoIterator<Item = TermId>) -> TermId {
-        let negated: SmallVec<[_; 4]> = formulas.into_iter().map(|formula| self.not(formula)).collect();
+        let negated: SmallVec<_, 4> = formulas.into_iter().map(|formula| self.not(formula)).collect();
         let none = self.and(negated);
         self.not(none)
     }
@@ -120,7 +120,7 @@ impl Terms {
         if self.is_literal() {
             return Binder { var, domain, body };
         }
-        let mut rest = SmallVec::<[TermId; 4]>::new();
+        let mut rest = SmallVec::<TermId, 4>::new();
         for conjunct in self.conjuncts(body) {
             let (test, narrowing) = match self[conjunct].op {
                 Op::Not(test) => (test, Binary::Difference),

@@ -11,7 +11,7 @@ use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::{Client, Digest, Env, Mode};
 pub use schema::{OwnMembers, OwnRelation, OwnSig, Pool, RelationId, Schema, SigId, Sort, Supply};
@@ -179,7 +179,7 @@ pub enum Op {
     Flag(Flag),
     Not(TermId),
     /// True when empty.
-    And(SmallVec<[TermId; 4]>),
+    And(SmallVec<TermId, 4>),
     Subset(TermId, TermId),
     Some(TermId),
     Lone(TermId),
@@ -188,13 +188,13 @@ pub enum Op {
 }
 
 impl Op {
-    pub(crate) fn children(&self) -> SmallVec<[TermId; 4]> {
+    pub(crate) fn children(&self) -> SmallVec<TermId, 4> {
         match *self {
-            Op::Base(_) | Op::Var(_) | Op::Empty | Op::Number(_) | Op::Flag(_) => smallvec![],
-            Op::Unary(_, a) | Op::Not(a) | Op::Some(a) | Op::Lone(a) => smallvec![a],
-            Op::Binary(_, a, b) | Op::Subset(a, b) | Op::Less(a, b) => smallvec![a, b],
-            Op::Choice(a, b, c) => smallvec![a, b, c],
-            Op::Filter(binder) | Op::Collect(binder) | Op::Exists(binder) => smallvec![binder.domain, binder.body],
+            Op::Base(_) | Op::Var(_) | Op::Empty | Op::Number(_) | Op::Flag(_) => SmallVec::new(),
+            Op::Unary(_, a) | Op::Not(a) | Op::Some(a) | Op::Lone(a) => SmallVec::from([a]),
+            Op::Binary(_, a, b) | Op::Subset(a, b) | Op::Less(a, b) => SmallVec::from([a, b]),
+            Op::Choice(a, b, c) => SmallVec::from([a, b, c]),
+            Op::Filter(binder) | Op::Collect(binder) | Op::Exists(binder) => SmallVec::from([binder.domain, binder.body]),
             Op::And(ref parts) => parts.clone(),
         }
     }
@@ -295,7 +295,7 @@ impl Terms {
 
     /// A number that changes with the terms, and is the same on every machine.
     pub fn digest(&self) -> Digest {
-        Digest::of(&postcard::to_stdvec(&self.terms).expect("terms are plain data"))
+        Digest::of(&postcard::to_vec(&self.terms).expect("terms are plain data"))
     }
 
     fn is_helper(&self, base: Base) -> bool {
@@ -328,10 +328,10 @@ impl Terms {
     }
 
     /// The formulas whose conjunction this is.
-    pub fn conjuncts(&self, formula: TermId) -> SmallVec<[TermId; 4]> {
+    pub fn conjuncts(&self, formula: TermId) -> SmallVec<TermId, 4> {
         match &self[formula].op {
             Op::And(parts) => parts.clone(),
-            _ => smallvec![formula],
+            _ => SmallVec::from([formula]),
         }
     }
 }

@@ -164,7 +164,7 @@ impl Rulebook {
 
     pub(super) fn pairwise_disjoint(&mut self, parts: &[Typed], span: Span, context: &Context) -> Resolved<TermId> {
         let mut demands = Vec::new();
-        for (a, b) in parts.iter().tuple_combinations() {
+        for [a, b] in parts.iter().array_combinations() {
             self.relational(Binary::Union, a.clone(), b.clone(), span, context)?;
             let shared = self.terms.binary(Binary::Intersection, a.term, b.term);
             demands.push(self.multiplicity(Quantity::No, shared));
@@ -267,16 +267,16 @@ impl Rulebook {
     pub(super) fn unary(&mut self, op: Unary, inner: Typed, span: Span, context: &Context) -> Resolved {
         let columns = match (op, &inner.columns[..]) {
             (_, []) => Err("a set or a relation"),
-            (Unary::Count, _) => Ok(Columns::from_slice(&[Sort::Int])),
-            (Unary::Transpose, &[first, last]) => Ok(Columns::from_slice(&[last, first])),
-            (Unary::FirstColumn, &[sort, _]) | (Unary::LastColumn, &[_, sort]) => Ok(Columns::from_slice(&[sort])),
+            (Unary::Count, _) => Ok(Columns::from([Sort::Int])),
+            (Unary::Transpose, &[first, last]) => Ok(Columns::from([last, first])),
+            (Unary::FirstColumn, &[sort, _]) | (Unary::LastColumn, &[_, sort]) => Ok(Columns::from([sort])),
             (Unary::Transpose | Unary::FirstColumn | Unary::LastColumn, _) => Err("a relation of two columns"),
             (Unary::Min | Unary::Max, _) => inner.fits(&[Sort::Int]).ok_or("a set of integers"),
             (Unary::Closure, &[first, last]) if first != Sort::Int && last != Sort::Int => Ok(inner.columns.clone()),
             (Unary::Closure, _) => {
                 Err("a relation of two columns, such as `Block -> Block`, that is not over integers")
             }
-            (Unary::OnCycles, _) => Ok(Columns::from_slice(&[Sort::Block])),
+            (Unary::OnCycles, _) => Ok(Columns::from([Sort::Block])),
             _ => inner.fits(&[Sort::Block; 2]).ok_or("`Block -> Block`"),
         };
         match columns {

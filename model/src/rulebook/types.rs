@@ -32,7 +32,7 @@ impl Sort {
     }
 }
 
-pub type Columns = SmallVec<[Sort; 2 * MAX_ARITY]>;
+pub type Columns = SmallVec<Sort, { 2 * MAX_ARITY }>;
 
 /// A term and its type. A formula has no columns.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +47,7 @@ impl Typed {
     }
 
     pub fn new(term: TermId, columns: &[Sort]) -> Typed {
-        Typed { term, columns: Columns::from_slice(columns) }
+        Typed { term, columns: Columns::from(columns) }
     }
 
     /// The columns that both this and `wanted` can have, if there are such.

@@ -78,7 +78,7 @@ impl<'m> Machine<'m> {
                     .find(|&(_, from)| Some(from) == source)?;
                 Some((phi.result_id?, self.value(value).clone()))
             });
-        for (id, value) in chosen.collect::<SmallVec<[_; 2]>>() {
+        for (id, value) in chosen.collect::<SmallVec<_, 2>>() {
             self.values[id as usize] = value;
         }
     }
@@ -89,7 +89,7 @@ impl<'m> Machine<'m> {
         memory: &mut Memory,
         instruction: &Instruction,
     ) -> Result<(), Fault> {
-        let ids: SmallVec<[Word; 4]> = instruction.operands.iter().filter_map(Operand::id_ref_any).collect();
+        let ids: SmallVec<Word, 4> = instruction.operands.iter().filter_map(Operand::id_ref_any).collect();
         match (instruction.class.opcode, &ids[..]) {
             // Merges only declare structure, and an OpPhi got its value on the way into its block.
             (Op::SelectionMerge | Op::LoopMerge | Op::Phi | Op::Nop | Op::Line | Op::NoLine, _) => {}
@@ -190,7 +190,7 @@ impl<'m> Machine<'m> {
                 self.evaluate_on_memory(module, memory, instruction, of_type, ids)?
             }
             (op, operands) => {
-                let operands: SmallVec<[&Value; 4]> = operands.iter().map(|&id| self.value(id)).collect();
+                let operands: SmallVec<&Value, 4> = operands.iter().map(|&id| self.value(id)).collect();
                 compute(op, &operands).ok_or_else(|| unsupported(instruction))?
             }
         })

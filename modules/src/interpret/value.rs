@@ -14,7 +14,7 @@ pub enum Value {
     Scalar(Bits),
     Composite(Vec<Value>),
     /// A variable's place in memory, and indices into it.
-    Pointer(usize, SmallVec<[u32; 4]>),
+    Pointer(usize, SmallVec<u32, 4>),
 }
 
 impl From<u32> for Value {

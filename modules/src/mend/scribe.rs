@@ -99,7 +99,7 @@ impl<'a> Scribe<'a> {
             return instruction;
         }
         let indent = &self.input[self.start(model)..model.place.start];
-        let result_width = instruction.windows(2).position(|pair| pair == b"= ").map_or(0, |place| place + 2);
+        let result_width = instruction.array_windows().position(|pair| pair == b"= ").map_or(0, |place| place + 2);
         [&indent[..indent.len().saturating_sub(result_width)], &instruction, b"\n"].concat()
     }
 

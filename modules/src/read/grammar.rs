@@ -142,7 +142,7 @@ fn mask<Mask: Flags + Copy>(word: &str) -> Option<Mask> {
 
 /// The ids that an instruction uses, as far as the grammar tells them from literals without knowing types.
 /// `takes_only_ids` says that of an extended instruction set.
-pub fn id_operands(op: Op, words: &[u32], takes_only_ids: impl Fn(Id) -> bool) -> SmallVec<[Id; 4]> {
+pub fn id_operands(op: Op, words: &[u32], takes_only_ids: impl Fn(Id) -> bool) -> SmallVec<Id, 4> {
     use OperandKind::*;
     let mut ids = SmallVec::new();
     let mut words = words.iter().map(|&word| Id(word));

@@ -20,6 +20,7 @@ impl Drawing {
                 EdgeKind::Branch => "solid",
                 EdgeKind::Merge => "dashed",
                 EdgeKind::Continue => "dotted",
+                EdgeKind::BothPaths | EdgeKind::ExpectedPath | EdgeKind::ActualPath => "bold",
             };
             format!(
                 "  b{} -> b{} [style={style}, color=\"{}\", label={}]",

@@ -1,6 +1,7 @@
 //! Pictures of CFGs.
 
 mod dot;
+mod layout;
 mod picture;
 mod svg;
 

@@ -1,6 +1,7 @@
 //! What a picture of a CFG shows, whatever its format.
 
 use itertools::Itertools;
+use spirv_bmc_harness::Paths;
 use spirv_bmc_model::{Block, BlockId, ConstructKind, Region, Terminator, Violation};
 use spirv_bmc_modules::{Subject, Tangles};
 
@@ -15,17 +16,27 @@ pub enum TooLargeToDraw {
     Edges,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Each is named as in a legend.
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::EnumIter)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum EdgeKind {
     Branch,
     Merge,
     Continue,
+    #[strum(serialize = "on both paths")]
+    BothPaths,
+    #[strum(serialize = "expected path")]
+    ExpectedPath,
+    #[strum(serialize = "actual path")]
+    ActualPath,
 }
 
 impl EdgeKind {
     pub fn colour(self) -> &'static str {
         match self {
-            EdgeKind::Branch => "#222222",
+            EdgeKind::Branch | EdgeKind::BothPaths => "#222222",
+            EdgeKind::ExpectedPath => "#008b8b",
+            EdgeKind::ActualPath => "#c81e1e",
             EdgeKind::Merge => "#1f63c6",
             EdgeKind::Continue => "#14833b",
         }
@@ -120,6 +131,32 @@ impl Drawing {
             "the tangles of invocations 0 to {}, where a switch keeps together all that it may",
             tangles.group - 1
         ));
+        self
+    }
+
+    /// Marks the steps of both paths. A step that no branch allows gets an edge of its own.
+    pub fn with_paths(mut self, Paths { expected, actual }: &Paths) -> Drawing {
+        let steps = |path: &[BlockId]| -> Vec<(usize, usize)> {
+            path.iter().map(|block| block.index()).filter(|&block| block < self.nodes.len()).tuple_windows().collect()
+        };
+        let expected = steps(expected);
+        let actual = steps(actual);
+        // In a loop both paths may take each edge at some time, so the place where they part always shows.
+        let shared = expected.iter().zip(&actual).take_while(|(a, b)| a == b).count();
+        for step @ &(source, target) in expected.iter().chain(&actual).unique() {
+            let kind = match (expected.contains(step), actual.contains(step)) {
+                _ if expected.get(shared) == Some(step) => EdgeKind::ExpectedPath,
+                _ if actual.get(shared) == Some(step) => EdgeKind::ActualPath,
+                (true, true) => EdgeKind::BothPaths,
+                (true, false) => EdgeKind::ExpectedPath,
+                (false, _) => EdgeKind::ActualPath,
+            };
+            let is_branch = |edge: &&mut Edge| edge.kind == EdgeKind::Branch && (edge.source, edge.target) == *step;
+            match self.edges.iter_mut().find(is_branch) {
+                Some(edge) => edge.kind = kind,
+                None => self.edges.push(Edge { source, target, kind, label: String::new() }),
+            }
+        }
         self
     }
 

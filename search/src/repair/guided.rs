@@ -176,7 +176,7 @@ impl Descent<'_> {
                 return self.shrunk(undone);
             }
         }
-        for (first, second) in edits.iter().tuple_combinations() {
+        for [first, second] in edits.iter().array_combinations() {
             let Some(undone) = mender.undone(&mending, first).and_then(|own| mender.undone(&own, second)) else {
                 continue;
             };
