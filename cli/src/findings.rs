@@ -8,8 +8,8 @@ use itertools::Itertools;
 use spirv_bmc_harness::{Baseline, Conclusion, Query, Results, Review, ReviewedFinding, Survey, Yield};
 use spirv_bmc_model::{Evaluator, Helpers, Rulebook};
 use spirv_bmc_modules::{Overrides, Subject};
-use spirv_bmc_report::{Drawing, records};
 use spirv_bmc_report::survey::{self, Dossier};
+use spirv_bmc_report::{Drawing, records};
 use spirv_bmc_search::Shard;
 
 use crate::format::Format;

@@ -84,13 +84,16 @@ fn unreadable(path: &Path, why: impl ToString) -> Vec<Piece> {
     vec![Piece::Unreadable(InputError::File { file: path.display().to_string(), message: why.to_string() })]
 }
 
+/// What a file is called in messages, and its bytes. `-` stands for standard input.
+pub fn file(path: &Path) -> io::Result<(String, Vec<u8>)> {
+    if path == Path::new("-") {
+        return Ok(("<stdin>".into(), within_limit(io::stdin(), 0)?));
+    }
+    Ok((path.to_string_lossy().into(), bytes(path)?))
+}
+
 fn pieces_of_file(path: &Path) -> Vec<Piece> {
-    let (name, bytes) = if path == Path::new("-") {
-        ("<stdin>".into(), within_limit(io::stdin(), 0))
-    } else {
-        (path.to_string_lossy(), bytes(path))
-    };
-    bytes.map_or_else(|error| unreadable(path, error), |bytes| Piece::split(&name, bytes))
+    file(path).map_or_else(|error| unreadable(path, error), |(name, bytes)| Piece::split(&name, bytes))
 }
 
 fn pieces<'a>(path: &'a Path, exclusions: &ExcludeOption) -> impl Iterator<Item = Piece> + use<'a> {
@@ -116,9 +119,9 @@ fn pieces<'a>(path: &'a Path, exclusions: &ExcludeOption) -> impl Iterator<Item 
     read.chain(empty).flatten()
 }
 
-/// The pieces of all the paths, in lots that are worth handing to a thread.
-fn tasks(Inputs { paths, exclusions }: Inputs) -> impl Iterator<Item = Vec<Piece>> {
-    paths.iter().flat_map(|path| pieces(path, exclusions)).batching(|pieces| {
+/// The pieces in lots that are worth handing to a thread.
+fn tasks(pieces: impl Iterator<Item = Piece>) -> impl Iterator<Item = Vec<Piece>> {
+    pieces.batching(|pieces| {
         let mut bytes = 0;
         let is_short = |piece: &Piece| {
             bytes += piece.byte_count();
@@ -138,7 +141,18 @@ struct Worked<Output> {
 /// Runs `work` on each function, and passes the results to `consume` in input order. What
 /// cannot be read, or fails in `work`, is reported and counted, and stops nothing else.
 pub fn each<Output: Send>(
-    inputs: Inputs,
+    Inputs { paths, exclusions }: Inputs,
+    overrides: Overrides,
+    jobs: Option<usize>,
+    work: impl Fn(Subject) -> Result<Output> + Sync,
+    consume: impl FnMut(Output) -> Result<()>,
+) -> Result<InputCount> {
+    each_in(paths.iter().flat_map(|path| pieces(path, exclusions)), overrides, jobs, work, consume)
+}
+
+/// The same for the functions in these pieces.
+pub fn each_in<Output: Send>(
+    pieces: impl Iterator<Item = Piece> + Send,
     overrides: Overrides,
     jobs: Option<usize>,
     work: impl Fn(Subject) -> Result<Output> + Sync,
@@ -172,7 +186,7 @@ pub fn each<Output: Send>(
         }
         anyhow::Ok(())
     };
-    let mut tasks = tasks(inputs).peekable();
+    let mut tasks = tasks(pieces).peekable();
     let Some(first) = tasks.next() else { return Ok(read) };
     if tasks.peek().is_none() {
         // Starting threads would take a good part of the time for one module.

@@ -152,3 +152,8 @@ fn the_reference_cases_of_inputs_get_their_exit_status() {
         assert!(statuses.split(' ').contains(&&*ran.status.to_string()), "{row}: {ran:#?}");
     }
 }
+
+#[test]
+fn a_fragment_whose_label_has_no_id_is_refused() {
+    Folder::new().run("echo '!0x000100f8' | spirv-bmc check -").says(2, "OpLabel");
+}

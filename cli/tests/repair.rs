@@ -48,7 +48,7 @@ fn only_the_edits_change_a_text() {
     let example = std::fs::read_to_string(repository().join("examples/shared_else.spvasm")).unwrap();
     let script = format!("#!amber\nSHADER compute s SPIRV-ASM\n{example}END\n# the end\n").replace('\n', "\r\n");
     folder.write("in.amber", &script);
-    folder.run("spirv-bmc repair in.amber -o out.amber").prints(0, "mended by 2 edits (the fewest)");
+    folder.run("spirv-bmc repair in.amber -o out.amber").prints(0, "mended by 2 edits (the fewest with no new block)");
     let expected =
         script.replace("               OpSelectionMerge %else None\r\n", "").replace("Merge %end", "Merge %else");
     assert_eq!(String::from_utf8(read(&folder, "out.amber")).unwrap(), expected);
@@ -95,4 +95,27 @@ fn check_underlines_the_damaged_instruction_first_and_ends_with_help() {
     assert_eq!(out.lines().filter(|line| line.contains('^')).count(), 1, "{out}");
     let help = "help: in block %100, change `OpSelectionMerge %102` to `OpSelectionMerge %105`";
     assert_eq!(out.lines().last(), Some(help));
+}
+
+#[test]
+fn a_line_that_is_not_edited_keeps_its_bytes_also_from_a_pipe() {
+    let folder = Folder::new();
+    folder.write("in.cfg", b"\xef\xbb\xbfcond 1 2 | ret | ret\r\n# caf\xe9\nret\r# \x1b[1mend");
+    folder.run("spirv-bmc repair - -o out.cfg < in.cfg").exits(0);
+    assert_eq!(read(&folder, "out.cfg"), b"\xef\xbb\xbfsel(2) cond 1 2 | ret | ret\r\n# caf\xe9\nret\r# \x1b[1mend");
+}
+
+#[test]
+fn a_module_that_is_spelled_in_numbers_is_not_written_as_a_binary() {
+    let folder = Folder::new();
+    folder.run("echo 'cond 1 2 | ret | ret' | spirv-bmc convert - -o in.spv").exits(0);
+    let bytes = read(&folder, "in.spv").iter().map(|byte| format!("{byte:#04x}")).collect_vec();
+    let example = std::fs::read_to_string(repository().join("examples/shared_else.spvasm")).unwrap();
+    let hexadecimal = format!("SHADER compute h SPIRV-HEX\n{}\nEND\n", bytes.join(" "));
+    let script = format!("#!amber\nSHADER compute s SPIRV-ASM\n{example}END\n{hexadecimal}");
+    for text in [script, format!("char code[] = {{{}}};", bytes.join(", "))] {
+        folder.write("in.txt", text);
+        folder.run("spirv-bmc repair - -o out.txt < in.txt").says(2, "make the edits by hand");
+        folder.run("test -e out.txt").exits(1);
+    }
 }

@@ -46,3 +46,24 @@ fn the_stand_alone_validator_and_optimizer_show_what_a_report_says() {
     let commands = "sed -n '/^## To reproduce/,/^## Expected/p' report.md | grep '^    ' | sh -e";
     folder.run(&format!("{path}; cd out/01*; {commands}")).says(1, "back-edge blocks");
 }
+
+#[test]
+fn a_page_counts_changes_of_layout_and_shows_changes_of_condition() {
+    let folder = Folder::new();
+    let count = folder.run("spirv-bmc generate --blocks 3 --violate block_order --count").out;
+    let page = folder.run("spirv-bmc compare spirv spirv --without block_order --blocks 3 --format html");
+    assert_ne!(count.trim(), "0");
+    page.prints(0, &format!("<td>3</td><td>0</td><td>{}</td>", count.trim()));
+    folder.run("spirv-bmc compare spirv kernel-merges-bind --blocks 1 --format html").prints(0, "<del>- -- Applies if");
+}
+
+#[test]
+fn a_page_of_a_failed_run_replaces_none() {
+    let folder = Folder::new();
+    folder.write("old.html", "old");
+    let compare = "spirv-bmc compare spirv examples.als -o old.html --force";
+    std::fs::copy(repository().join("examples/reworded.als"), folder.0.path().join("examples.als")).unwrap();
+    folder.run(&format!("{compare} --blocks 1..2 --on missing.spv")).exits(2);
+    folder.run(&format!("{compare} --blocks 1..20 --timeout 0.5")).exits(3);
+    assert_eq!(folder.run("cat old.html").out, "old");
+}

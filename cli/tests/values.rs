@@ -89,3 +89,12 @@ fn an_exit_must_suit_each_stage_that_reaches_it() {
     folder.run("spirv-bmc repair vertex.spvasm").prints(1, "breaks exit_suits_stage, which no edit");
     folder.run("spirv-bmc check recursive.spvasm --target-env vulkan1.0").prints(1, "breaks no_recursion");
 }
+
+#[test]
+fn a_phi_may_not_name_a_label_of_another_function() {
+    let folder = Folder::new();
+    let own = "%a = OpLabel\nOpBranch %b\n%b = OpLabel\n%p = OpPhi %uint %one %a %one %far\nOpReturn\nOpFunctionEnd\n";
+    let other = "%other = OpFunction %void None %fn\n%far = OpLabel\nOpReturn\nOpFunctionEnd\n";
+    folder.write("in.spvasm", [KERNEL, own, other].concat());
+    folder.run("spirv-bmc check in.spvasm").prints(1, "breaks phi_parents");
+}

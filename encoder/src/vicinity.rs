@@ -30,9 +30,9 @@ struct BlockBits {
 }
 
 /// Hands out the inputs.
-struct Inputs(u32);
+struct InputCounter(u32);
 
-impl Inputs {
+impl InputCounter {
     fn one(&mut self) -> Bit {
         self.0 += 1;
         Input(self.0 - 1).bit()
@@ -60,7 +60,7 @@ pub struct Vicinity<'a> {
 impl<'a> Vicinity<'a> {
     pub fn new(original: &'a Cfg, new_blocks: usize) -> Vicinity<'a> {
         let count = original.block_count() + new_blocks;
-        let inputs = &mut Inputs(0);
+        let inputs = &mut InputCounter(0);
         let blocks = (0..count).map(|block| BlockBits::new(original, block, count, inputs)).collect();
         let first_layout_input = inputs.0 as usize;
         let mut precedes = vec![vec![Bit::FALSE; count]; count];
@@ -196,7 +196,7 @@ fn demand_choice(is_needed: Bit, options: &[Bit], circuit: &mut Circuit) {
 }
 
 impl BlockBits {
-    fn new(original: &Cfg, place: usize, count: usize, inputs: &mut Inputs) -> BlockBits {
+    fn new(original: &Cfg, place: usize, count: usize, inputs: &mut InputCounter) -> BlockBits {
         let old = original.blocks().get(place);
         let label = |operand: usize| {
             let destination = original.ids().map(|target| match old {

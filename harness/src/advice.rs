@@ -1,6 +1,7 @@
 //! How a user's function can be made valid.
 
-use spirv_bmc_model::{Edit, FormRule, Judge, Mending};
+use itertools::Itertools;
+use spirv_bmc_model::{BlockId, Edit, FormRule, Judge, Mending};
 use spirv_bmc_modules::Subject;
 use spirv_bmc_search::{Effort, Mender, Repair, Stop, Stopped};
 
@@ -48,9 +49,7 @@ impl<'a> Adviser<'a> {
         }
         let values = subject.values.iter();
         let of_values = values.flat_map(|own| self.judge.value_violations(&subject.cfg, &own.annex, subject.env));
-        let (of_layout, of_graph): (Vec<_>, Vec<_>) =
-            of_values.map(|violation| violation.rule).partition(|rule| self.judge.reads_layout(rule));
-        if let Some(&rule) = of_graph.first() {
+        if let Some(rule) = of_values.map(|violation| violation.rule).find(|rule| !self.judge.reads_layout(rule)) {
             return Ok(Advice::OutOfReach { rule: rule.into() });
         }
         let mender = Mender {
@@ -63,13 +62,12 @@ impl<'a> Adviser<'a> {
             Repair::Found { mut mendings, is_fewest } => {
                 // The search does not see values, and a block that it moves may have one that is needed earlier.
                 mendings.retain(|mending| self.keeps_values_in_order(subject, mending));
-                if mendings.is_empty() {
-                    return Ok(of_layout
-                        .first()
-                        .map_or(Advice::NotFound, |&rule| Advice::OutOfReach { rule: rule.into() }));
-                }
-                let remedies = mendings.into_iter().map(|mending| remedy(subject, mending)).collect();
-                Advice::Found { remedies, is_fewest }
+                let remedies = mendings.into_iter().map(|mending| remedy(subject, mending));
+                let remedies = remedies.min_set_by_key(|remedy| remedy.edits.len());
+                let Some(Remedy { mending, edits }) = remedies.first() else { return Ok(Advice::NotFound) };
+                // The search does not count the edits of misplaced merge instructions, which a larger mending may share.
+                let needed = misplaced(subject).count().max(mending.edits(&subject.cfg).len());
+                Advice::Found { is_fewest: is_fewest && edits.len() == needed, remedies }
             }
             Repair::Impossible { new_blocks } => Advice::Impossible { new_blocks },
             Repair::NotFound => Advice::NotFound,
@@ -84,10 +82,15 @@ impl<'a> Adviser<'a> {
     }
 }
 
+/// The blocks whose merge instructions are misplaced.
+fn misplaced(subject: &Subject) -> impl Iterator<Item = BlockId> {
+    subject.faults.iter().map(|fault| fault.block).unique()
+}
+
 /// A misplaced merge instruction takes an edit too, though the CFG does not show it.
 fn remedy(subject: &Subject, mending: Mending) -> Remedy {
     let mut edits = mending.edits(&subject.cfg);
-    for block in subject.faults.iter().map(|fault| fault.block) {
+    for block in misplaced(subject) {
         let merge = subject.cfg[block].merge;
         edits.extend((mending.cfg[block].merge == merge).then_some(Edit::SetMerge { block, from: merge, to: merge }));
     }

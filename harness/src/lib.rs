@@ -36,8 +36,8 @@ pub use stored::{
 };
 pub use suite::{Cover, NegativeTest, PositiveTest, Suite, SuitePlan};
 pub use survey::{
-    Blame, CaseClass, CaseGroup, Cause, Coverage, Execution, Finding, Occurrences, Paths, Structurizing, Survey, TrialCount,
-    TrialResult, TrialSubject, Witness,
+    Blame, CaseClass, CaseGroup, Cause, Coverage, Execution, Finding, Occurrences, Paths, Structurizing, Survey,
+    TrialCount, TrialResult, TrialSubject, Witness,
 };
 pub use tool::Tool;
 pub use tool_id::ToolId;

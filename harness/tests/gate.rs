@@ -37,7 +37,8 @@ fn survey(missed: usize, tried: usize) -> Survey {
         readings: Vec::new(),
         others: Vec::new(),
         passes: Vec::new(),
-        paths: None, structurizing: None,
+        paths: None,
+        structurizing: None,
     };
     let occurrences = vec![Occurrences { group: group.clone(), count: missed }];
     let finding = Finding { count: missed, occurrences, ..Finding::of_one_case(cause, witness, group.clone()) };

@@ -18,6 +18,9 @@ sig Phi {
 /** Its block has an earlier instruction that is neither an OpPhi nor debug information. */
 sig LatePhi in Phi {}
 
+-- It also names a parent that is no block of its function.
+sig StrayPhi in Phi {}
+
 /** An operand whose value the same function defines, but not earlier in the same block.
     One stands for all that agree in these fields. */
 sig Use {
@@ -45,7 +48,7 @@ pred opencl { some none }
     @section OpPhi
     @explain the blocks that branch to `block` are `branches.block` */
 pred phi_parents {
-  all phi: Phi, block: phi.home | phi.parents = branches.block and no phi.repeated
+  all phi: Phi, block: phi.home | phi.parents = branches.block and no phi.repeated and phi not in StrayPhi
 }
 
 /** An OpPhi stands before the other instructions of its block.

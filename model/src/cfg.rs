@@ -191,16 +191,16 @@ impl Cfg {
 
     /// The listed blocks in the listed order. The list must hold every block that they name.
     pub fn reordered(&self, order: &[BlockId]) -> Cfg {
-        let mut renamed: SmallVec<BlockId, 16> = std::iter::repeat_n(BlockId::ENTRY, self.blocks.len()).collect();
+        let mut renamed: SmallVec<Option<BlockId>, 16> = self.blocks.iter().map(|_| None).collect();
         for (place, old) in order.iter().enumerate() {
-            renamed[old.index()] = BlockId::from_index(place);
+            renamed[old.index()] = Some(BlockId::from_index(place));
         }
         let mut blocks: Vec<Block> = order.iter().map(|&old| self[old].clone()).collect();
         for block in &mut blocks {
-            block.successors_mut().for_each(|id| *id = renamed[id.index()]);
+            block.successors_mut().for_each(|id| *id = renamed[id.index()].unwrap_or(BlockId::ENTRY));
         }
         let rename = |atom: &Atom| match *atom {
-            Atom::Block(old) => order.contains(&old).then(|| Atom::Block(renamed[old.index()])),
+            Atom::Block(old) => renamed.get(old.index()).copied().flatten().map(Atom::Block),
             _ => Some(atom.clone()),
         };
         Cfg { blocks, annex: self.annex().map(|annex| annex.renamed(rename).into()) }

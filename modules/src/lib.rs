@@ -19,7 +19,7 @@ pub use dispatch::{Buffers, Deviation, Dispatch, INPUT_BINDING, Launch, OUTPUT_B
 pub use flesh::{Ingredient, Program, Recipe, Variant};
 pub use interpret::{Cases, Fault, interpret};
 pub use members::Members;
-pub use mend::{Splice, new_block_name};
+pub use mend::{MendError, MendedFile, new_block_name};
 pub use read::{
     BlockSite, Body, Contents, Function, InputError, Module, ModuleCode, Overrides, Piece, ReadError, SourcePosition,
     Subject, Values, is_binary, is_input_name, read_binary, requirements, words_of,

@@ -72,16 +72,16 @@ pub struct WrongBallot {
 }
 
 /// The visits of one workgroup, sorted into those that are made together.
-struct Instances {
+struct DynamicInstances {
     /// For each visit of each walk, the number of its instance.
     numbers: Vec<Vec<usize>>,
     members: Vec<Members>,
 }
 
-impl Instances {
+impl DynamicInstances {
     /// At the head of a case, `choice` tells apart those that came through the switch together. It gets the
     /// invocation, the place of the visit, and the instance that the invocation has just left.
-    fn of(walks: &[Walk], choice: impl Fn(usize, usize, usize) -> (usize, u64)) -> Instances {
+    fn of(walks: &[Walk], choice: impl Fn(usize, usize, usize) -> (usize, u64)) -> DynamicInstances {
         let mut known = FxHashMap::default();
         let mut members = Vec::new();
         let mut number_each = |(invocation, walk): (usize, &Walk)| {
@@ -96,17 +96,17 @@ impl Instances {
             }
             numbers
         };
-        Instances { numbers: walks.iter().enumerate().map(&mut number_each).collect(), members }
+        DynamicInstances { numbers: walks.iter().enumerate().map(&mut number_each).collect(), members }
     }
 
-    fn finest(walks: &[Walk]) -> Instances {
-        Instances::of(walks, |invocation, place, left| {
+    fn finest(walks: &[Walk]) -> DynamicInstances {
+        DynamicInstances::of(walks, |invocation, place, left| {
             (left, walks[invocation].visits[place].selector.unwrap_or(0).into())
         })
     }
 
-    fn coarsest(walks: &[Walk]) -> Instances {
-        Instances::of(walks, |_, _, _| (0, 0))
+    fn coarsest(walks: &[Walk]) -> DynamicInstances {
+        DynamicInstances::of(walks, |_, _, _| (0, 0))
     }
 
     fn tangle(&self, invocation: usize, place: usize) -> Members {
@@ -134,7 +134,7 @@ fn bounds(walks: &[Walk]) -> Vec<Vec<Bounds>> {
         let mut quad = walks.iter().skip(invocation / QUAD * QUAD).take(QUAD);
         quad.all(|walk| walk.is_demoted || walk.fate != Fate::Returns)
     });
-    let [finest, coarsest] = [Instances::finest(walks), Instances::coarsest(walks)];
+    let [finest, coarsest] = [DynamicInstances::finest(walks), DynamicInstances::coarsest(walks)];
     let recorders = finest.recorders(walks);
     let of_visit = |invocation: usize, place: usize| Bounds {
         must: (finest.tangle(invocation, place) - doomed) | recorders[finest.numbers[invocation][place]],
@@ -181,7 +181,7 @@ impl Tangles {
     /// For each block that the first workgroup visits, its tangles in order, where each switch keeps together all that it may.
     pub fn by_block(&self) -> FxHashMap<BlockId, Vec<Members>> {
         let walks = &self.walks[..self.group];
-        let instances = Instances::coarsest(walks);
+        let instances = DynamicInstances::coarsest(walks);
         let visits = walks.iter().zip(&instances.numbers).flat_map(|(walk, numbers)| walk.visits.iter().zip(numbers));
         let tangles = visits.unique_by(|&(_, number)| number);
         tangles
@@ -235,7 +235,7 @@ fn inconsistent(walks: &[Walk], observed: &Observed) -> Option<WrongBallot> {
     let shown = |invocation: usize, place: usize| {
         if place < walks[invocation].recorded { (0, observed.ballot(invocation, place).0) } else { (1, 0) }
     };
-    let instances = Instances::of(walks, |invocation, place, _| shown(invocation, place));
+    let instances = DynamicInstances::of(walks, |invocation, place, _| shown(invocation, place));
     let recorders = instances.recorders(walks);
     // A helper records nothing, so the bounds alone speak of it.
     let unknown: Members = walks.iter().positions(|walk| walk.is_demoted || walk.fate == Fate::Killed).collect();

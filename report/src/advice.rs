@@ -69,8 +69,15 @@ fn conclusion(advice: &Advice) -> String {
     match advice {
         Advice::Found { remedies, .. } if remedies[0].edits.is_empty() => "valid as it is".into(),
         Advice::Found { remedies, is_fewest } => {
-            let certainty = if *is_fewest { "the fewest" } else { "fewer may do" };
-            format!("mended by {} ({certainty})", counted(remedies[0].edits.len(), "edit"))
+            let edits = remedies[0].edits.len();
+            let certainty = match remedies[0].mending.new_blocks().len() {
+                _ if !is_fewest => "fewer may do".into(),
+                // A further new block is an edit itself.
+                new_blocks if edits <= new_blocks + 1 => "the fewest".into(),
+                0 => "the fewest with no new block".into(),
+                new_blocks => format!("the fewest with {}", counted(new_blocks, "new block")),
+            };
+            format!("mended by {} ({certainty})", counted(edits, "edit"))
         }
         Advice::Impossible { new_blocks } => {
             format!("there is no repair with up to {}", counted(*new_blocks, "new block"))

@@ -87,7 +87,7 @@ pub fn run(arguments: CheckArguments) -> Result<Status> {
     let valid = read.subjects - invalid;
     let judged = match judge.vocabulary {
         Vocabulary::Data => "Only rounding modes, small types and read-only storage are judged",
-        _ if judge.tries_readings() => "Only control flow is judged",
+        _ if judge.tries_readings() => "Only control flow, and what depends on it, is judged",
         _ => "Only control flow is judged, and by no other reading, as these rules are not spirv's",
     };
     terminal::say(format!(

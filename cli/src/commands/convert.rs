@@ -18,7 +18,7 @@ pub struct ConvertArguments {
     #[arg(long, value_parser = Format::among(Format::OF_CFGS))]
     format: Option<Format>,
     /// Drop the merge instructions, and write modules as whole programs for a structurizer
-    #[arg(long, alias = "irreducible")]
+    #[arg(long)]
     unstructured: bool,
     /// Of a program, as for `test`
     #[arg(long, default_value = "plain")]

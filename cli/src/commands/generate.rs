@@ -123,7 +123,7 @@ pub fn run(mut arguments: GenerateArguments) -> Result<Status> {
         extent.words(),
         rules.name
     ));
-    if count == 0 && extent == Extent::All && search.shard == Shard::WHOLE {
+    if count == 0 && extent == Amount::All && search.shard == Shard::WHOLE {
         let explained = search
             .record_absence(&book, &question)
             .and_then(|()| explain_absence(&mut book, &rules, &violated, constraints.formulas, &search));
@@ -171,29 +171,29 @@ fn query(
 
 /// Which of the shard's answers were written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Extent {
+enum Amount {
     All,
     Sample,
     First,
 }
 
-impl Extent {
-    fn of_listing(flow: ControlFlow<()>) -> Extent {
-        if flow.is_break() { Extent::First } else { Extent::All }
+impl Amount {
+    fn of_listing(flow: ControlFlow<()>) -> Amount {
+        if flow.is_break() { Amount::First } else { Amount::All }
     }
 
     fn words(self) -> &'static str {
         match self {
-            Extent::All => "all that are",
-            Extent::Sample => "a sample of those",
-            Extent::First => "the first of those",
+            Amount::All => "all that are",
+            Amount::Sample => "a sample of those",
+            Amount::First => "the first of those",
         }
     }
 }
 
 struct Generated {
     files: CfgFiles,
-    extent: Result<Extent, Stopped>,
+    extent: Result<Amount, Stopped>,
 }
 
 struct Generator<'a> {
@@ -233,9 +233,9 @@ impl Generator<'_> {
             Some(count) => {
                 let sampling = Sampling::of(count, arguments.seed);
                 let end = search.sample_each(book, question, sampling, |cfg| consume(vec![render(cfg)]));
-                end.map(|end| if end.is_whole { Extent::All } else { Extent::Sample })
+                end.map(|end| if end.is_whole { Amount::All } else { Amount::Sample })
             }
-            None => search.enumerate(book, question, |found| render(found.cfg()), consume).map(Extent::of_listing),
+            None => search.enumerate(book, question, |found| render(found.cfg()), consume).map(Amount::of_listing),
         };
         failure?;
         let files = sink.written.clone();
@@ -258,7 +258,7 @@ impl Generator<'_> {
             progress.set_position(count as u64);
             if count == limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let extent = search.enumerate(self.book, self.question, |_| (), add).map(Extent::of_listing);
+        let extent = search.enumerate(self.book, self.question, |_| (), add).map(Amount::of_listing);
         Generated { files: CfgFiles { count, ..CfgFiles::empty(Format::Cfg.name()) }, extent }
     }
 

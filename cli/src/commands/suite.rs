@@ -13,7 +13,7 @@ use spirv_bmc_report::{records, suite};
 use spirv_bmc_search::{Feature, Place, Scope, Search};
 
 use crate::format::Format;
-use crate::options::{BoundOptions, Inputs, SolverOptions, ValidatorOptions, conclude, load_theory};
+use crate::options::{BoundOptions, ExcludeOption, Inputs, SolverOptions, ValidatorOptions, conclude, load_theory};
 use crate::status::Status;
 use crate::{inputs, output, terminal};
 
@@ -30,6 +30,8 @@ pub struct SuiteArguments {
     /// List the features that these files cover; with -o, write tests only for the others
     #[arg(long, value_name = "PATH", num_args = 1..)]
     against: Vec<PathBuf>,
+    #[command(flatten)]
+    exclusions: ExcludeOption,
     /// An Alloy file that opens `features` and tags further ones [default: the shipped features]
     #[arg(long, value_name = "FILE.als")]
     features: Option<PathBuf>,
@@ -94,7 +96,7 @@ fn read_corpus(
     let mut covered = BTreeSet::new();
     let mut invalid = 0;
     let read = inputs::each(
-        Inputs::whole(&arguments.against),
+        Inputs { paths: &arguments.against, exclusions: &arguments.exclusions },
         Overrides::default(),
         arguments.solver.jobs.jobs,
         present,

@@ -12,5 +12,5 @@ pub use rules::{
     load_theory,
 };
 pub use scope::{BoundOptions, DEFAULT_INSTRUCTIONS, EnvOptions, ScopeOptions, ShardOption};
-pub use solver::{JobOptions, ProofOptions, SolverOptions, conclude, parse_time_limit};
+pub use solver::{JobOptions, ProofOptions, SolverOptions, certification, conclude, parse_time_limit};
 pub use validators::{Opened, ValidatorOptions};

@@ -95,11 +95,15 @@ fn write_dimacs(path: PathBuf, cnf: &Cnf, force: bool) -> Result<()> {
     output::write_file(&path, &text, force)
 }
 
+/// How many proofs were checked, unless none was asked for or one was rejected.
+pub fn certification(search: &Search, outcome: &Result<(), Stopped>) -> Option<String> {
+    let proofs = search.proofs.as_ref().filter(|_| !matches!(outcome, Err(Stopped::ProofRejected(_))))?;
+    Some(format!("certified: the checker accepted {}", counted(proofs.accepted(), "proof")))
+}
+
 /// Says how a search has ended, and how many proofs were checked.
 pub fn conclude(search: &Search, outcome: Result<(), Stopped>) -> Result<Status> {
-    if let Some(proofs) = search.proofs.as_ref().filter(|_| !matches!(outcome, Err(Stopped::ProofRejected(_)))) {
-        terminal::say(format!("certified: the checker accepted {}", counted(proofs.accepted(), "proof")));
-    }
+    certification(search, &outcome).into_iter().for_each(terminal::say);
     match outcome {
         Ok(()) => Ok(Status::Done),
         Err(why @ (Stopped::TooLarge { .. } | Stopped::TooManyAtoms)) => Err(why.into()),

@@ -140,7 +140,7 @@ impl<'a> Tester<'a> {
     /// What `check` makes of a structurizer's output, if the validator rejects that.
     fn structurizing(&self, case: &Case, failure: &Failure) -> Structurizing {
         let is_irreducible = self.is_irreducible(&case.cfg);
-        let Some(Body { cfg, faults, .. }) = &failure.output else {
+        let Some(Body { cfg, faults, .. }) = failure.output.as_deref() else {
             return Structurizing { is_irreducible, ..Structurizing::default() };
         };
         let mut evaluator = Evaluator::new(self.book, cfg, self.setting().env());
@@ -232,7 +232,7 @@ impl<'a> Tester<'a> {
             others: objection.collect(),
             passes: passes.clone(),
             structurizing: self.reducible.map(|_| self.structurizing(case, failure)),
-paths: failure.paths.clone(),
+            paths: failure.paths.clone(),
         };
         (cause, witness)
     }

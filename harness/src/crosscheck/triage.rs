@@ -122,7 +122,8 @@ impl<'r> Triage<'r> {
                 readings,
                 others,
                 passes: Vec::new(),
-                paths: None, structurizing: None,
+                paths: None,
+                structurizing: None,
             };
             suspicions.push((place, Suspicion { causes, witness }));
         }

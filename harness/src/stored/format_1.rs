@@ -212,6 +212,17 @@ impl OldQuery {
             None => SpecimenKind::Skeleton,
         };
         let others = others.into_iter().map(|(name, outcome)| (self.tool(&name), outcome)).collect();
-        Witness { cfg, setting, kind, broken, message, readings, others, passes: Vec::new(), paths: None, structurizing: None }
+        Witness {
+            cfg,
+            setting,
+            kind,
+            broken,
+            message,
+            readings,
+            others,
+            passes: Vec::new(),
+            paths: None,
+            structurizing: None,
+        }
     }
 }

@@ -44,7 +44,7 @@ pub struct Failure {
     /// What the failures of its kind have in common.
     pub detail: String,
     /// The first function of an output that the validator rejects.
-    pub output: Option<Body>,
+    pub output: Option<Box<Body>>,
     pub paths: Option<Paths>,
 }
 
@@ -57,7 +57,7 @@ impl Failure {
 impl From<Response> for Trial {
     fn from(response: Response) -> Trial {
         let detail = response.pattern();
- Trial::Failed(Failure::new(response, detail))
+        Trial::Failed(Failure::new(response, detail))
     }
 }
 
@@ -82,7 +82,7 @@ impl Trial {
             (Outcome::Accept, _) => {}
             (Outcome::Reject, None) => {
                 let functions = read_binary(&bytes_of(words)).map(|module| module.functions).unwrap_or_default();
-                let output = functions.into_iter().flatten().next().map(|function| function.body);
+                let output = functions.into_iter().flatten().next().map(|function| function.body.into());
                 let response = Response { outcome: Outcome::InvalidOutput, ..response };
                 return Ok(Trial::Failed(Failure { detail: response.pattern(), response, output, paths: None }));
             }

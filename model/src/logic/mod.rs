@@ -194,7 +194,9 @@ impl Op {
             Op::Unary(_, a) | Op::Not(a) | Op::Some(a) | Op::Lone(a) => SmallVec::from([a]),
             Op::Binary(_, a, b) | Op::Subset(a, b) | Op::Less(a, b) => SmallVec::from([a, b]),
             Op::Choice(a, b, c) => SmallVec::from([a, b, c]),
-            Op::Filter(binder) | Op::Collect(binder) | Op::Exists(binder) => SmallVec::from([binder.domain, binder.body]),
+            Op::Filter(binder) | Op::Collect(binder) | Op::Exists(binder) => {
+                SmallVec::from([binder.domain, binder.body])
+            }
             Op::And(ref parts) => parts.clone(),
         }
     }

@@ -32,7 +32,8 @@ impl CountedLoop {
         let mut random = plan.dice.of(Ingredient::Counted);
         let mut chosen = Vec::<CountedLoop>::new();
         for header in plan.live_blocks().filter(|&id| plan.cfg[id].continue_target().is_some()) {
-            let bound = Some(random.u32(BOUNDS)).filter(|_| is_constant);
+            // The bound is drawn in either case, since seeds must keep their meaning.
+            let bound = is_constant.then_some(random.u32(BOUNDS));
             let is_shallow = chosen.iter().filter(|outer| outer.holds(plan, header)).count() < MAX_NESTING;
             let own = CountedLoop::of(plan, &routes, header, bound).filter(|_| is_shallow);
             chosen.extend(own.filter(|own| chosen.iter().all(|other| other.test.block != own.test.block)));

@@ -1,5 +1,6 @@
 //! Makes the edits of a mending in a user's module, and leaves every other byte as it is.
 
+mod file;
 mod function;
 mod phis;
 mod scribe;
@@ -12,10 +13,11 @@ use spirv_bmc_model::{Mending, Source};
 
 use crate::read::{Id, Listing, Opcode, ReadError, binary_listing, read_assembly};
 use crate::{ModuleCode, Subject};
+pub use file::{MendError, MendedFile};
 use function::FunctionEditor;
 use scribe::Scribe;
 pub use scribe::new_block_name;
-pub use splice::Splice;
+use splice::Splice;
 
 impl ModuleCode {
     /// The module with these functions of it mended. A text then stands alone, without the rest of its file.

@@ -7,6 +7,7 @@ use rspirv::binary::Disassemble;
 use rspirv::dr::Operand;
 use rspirv::grammar::{OperandKind, OperandQuantifier};
 use rspirv::spirv::{FunctionControl, LoopControl, MAGIC_NUMBER, Op, SelectionControl};
+use rustc_hash::FxHashMap;
 
 use super::grammar::{Opcode, operands_of};
 use super::subject::Subject;
@@ -15,20 +16,20 @@ impl Subject {
     /// Each instruction at these bytes of the subject's binary, with its offset. None if it has no binary.
     pub fn disassembly(&self, place: Range<usize>) -> Vec<(usize, String)> {
         let Some(binary) = &self.binary else { return Vec::new() };
+        let labels = self.sites.iter().map(|site| (word_at(binary, site.label.start + 4), &site.name));
+        let labels = labels.filter(|_| self.function.is_some()).collect();
         let mut lines = Vec::new();
         let mut start = place.start;
         while start < place.end {
             let count = (word_at(binary, start) >> 16) as usize;
             let words = (0..count).map(|word| word_at(binary, start + 4 * word)).collect_vec();
-            lines.push((start, self.instruction_text(binary, start, &words)));
+            lines.push((start, self.instruction_text(&labels, start, &words)));
             start += 4 * count;
         }
         lines
     }
 
-    fn instruction_text(&self, binary: &[u8], start: usize, words: &[u32]) -> String {
-        let labels = self.sites.iter().map(|site| (word_at(binary, site.label.start + 4), &site.name));
-        let labels: rustc_hash::FxHashMap<_, _> = labels.filter(|_| self.function.is_some()).collect();
+    fn instruction_text(&self, labels: &FxHashMap<u32, &String>, start: usize, words: &[u32]) -> String {
         let id = |word: &u32| labels.get(word).map_or_else(|| format!("%{word}"), |&name| name.clone());
         let Opcode::Known(op) = Opcode::of_word(words[0]) else {
             return format!("OpUnknown({}, {}) {}", words[0] & 0xffff, words.len(), words[1..].iter().join(" "));

@@ -101,7 +101,8 @@ impl<'a> Completer<'_, 'a> {
         let missing = self.missing_blocks(&body);
         body.extend(missing);
         if !has_head {
-            let first = self.listing.result(&body[0]).expect("a label has a result");
+            // A label that lacks its id is refused when the function is lifted.
+            let first = self.listing.result(&body[0]).unwrap_or(Id(0));
             self.assumed.push(format!("that it is entered at {}, and is in no construct", self.listing.name(first)));
             let [function, entry] = ["%fragment", "%assumed_entry"].map(|name| self.new_id(name));
             let mut head = vec![self.instruction(Op::Function, &[0, function, 0, 0], &start)];

@@ -62,7 +62,7 @@ fn assembly_of(line: &str) -> String {
                 operands @ ..,
             ],
         ) => format!("Op{name} {}", all_ids(operands)),
-        // This may stand anywhere, and so may the debug instructions that are among the others.
+        // Any other instruction becomes OpNoLine, which no rule on control flow objects to.
         _ => "OpNoLine".into(),
     }
 }

@@ -166,7 +166,7 @@ impl PieceReader<'_> {
             };
             return self.contents.subjects.push(Ok(subject));
         }
-        let mut code = Some(code).filter(|_| listing.extent == Extent::Whole);
+        let mut code = (listing.extent == Extent::Whole).then_some(code);
         let assumed = if let Extent::ControlFlow { assumed } = listing.extent { assumed } else { Vec::new() };
         for function in module.functions {
             self.contents.subjects.push(function.map_err(locate).map(|function| Subject {

@@ -21,9 +21,20 @@ pub struct ValueReader<'a> {
     module: &'a ModuleFacts<'a>,
     atoms: Vec<(Atom, Vec<Property>)>,
     sites: Vec<BlockSite>,
-    /// These two keep the atoms few: a defining block, a using block and whether a phi is the user; and all that a phi says.
+    /// The defining block, the using block and whether the user is a phi. Uses that share these get one atom.
     seen_uses: FxHashSet<(BlockId, BlockId, bool)>,
-    seen_phis: FxHashSet<(BlockId, Vec<BlockId>, bool)>,
+    /// Equal phis get one atom.
+    seen_phis: FxHashSet<Phi>,
+}
+
+/// All that the rules are told of an OpPhi.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Phi {
+    home: BlockId,
+    parents: Vec<BlockId>,
+    /// Whether it also names a parent that is no block of the function.
+    has_stray: bool,
+    is_late: bool,
 }
 
 fn block_property(name: &str, block: BlockId) -> Property {
@@ -83,8 +94,10 @@ impl<'a> ValueReader<'a> {
                 let operands = listing.operands(instruction);
                 if op == Op::Phi {
                     let pairs = operands.iter().skip(2).tuples().map(|(&value, &parent)| (Id(value), Id(parent)));
+                    let has_stray = pairs.clone().any(|(_, parent)| !numbers.contains_key(&parent));
                     let pairs = pairs.filter_map(|(value, parent)| Some((value, *numbers.get(&parent)?))).collect_vec();
-                    self.phi(instruction, block, pairs.iter().map(|&(_, parent)| parent).collect(), is_late);
+                    let parents = pairs.iter().map(|&(_, parent)| parent).collect();
+                    self.phi(instruction, Phi { home: block, parents, has_stray, is_late });
                     for (value, parent) in pairs {
                         let definer = definitions.get(&value).map(|&(definer, _)| definer).filter(|&own| own != parent);
                         definer.into_iter().for_each(|definer| self.operand(instruction, value, definer, parent));
@@ -104,13 +117,15 @@ impl<'a> ValueReader<'a> {
         }
     }
 
-    fn phi(&mut self, instruction: &Instruction, home: BlockId, parents: Vec<BlockId>, is_late: bool) {
-        if !self.seen_phis.insert((home, parents.clone(), is_late)) {
+    fn phi(&mut self, instruction: &Instruction, phi: Phi) {
+        if !self.seen_phis.insert(phi.clone()) {
             return;
         }
+        let Phi { home, parents, has_stray, is_late } = phi;
         let mut properties = vec![block_property("home", home)];
         properties.extend(parents.iter().map(|&parent| block_property("parents", parent)));
         properties.extend(parents.iter().duplicates().map(|&parent| block_property("repeated", parent)));
+        properties.extend(has_stray.then(|| Property::new("StrayPhi", [])));
         properties.extend(is_late.then(|| Property::new("LatePhi", [])));
         let name = self.module.listing.result(instruction).map(|result| self.module.listing.name(result));
         self.add("Phi", name.unwrap_or_default(), &instruction.place, properties);

@@ -16,7 +16,7 @@ const BUFFER_POINTER: &str = "ptr addrspace(11)";
 
 /// What an id of the module is in LLVM IR, which has no instruction for a constant, a copy or a built-in variable.
 #[derive(Clone)]
-enum Meaning {
+enum LlvmValue {
     Type(&'static str),
     /// A type and how the value is written.
     Value(&'static str, String),
@@ -30,7 +30,7 @@ enum Meaning {
 
 struct Translator<'a> {
     module: &'a dr::Module,
-    meanings: FxHashMap<Word, Meaning>,
+    meanings: FxHashMap<Word, LlvmValue>,
     /// The start of the entry block, which binds the buffers.
     prologue: Vec<String>,
     globals: Vec<String>,
@@ -94,10 +94,10 @@ impl Translator<'_> {
     /// What it does not know gets no meaning, so that a use of it fails.
     fn declare(&mut self, instruction: &Instruction) {
         let Some(id) = instruction.result_id else { return };
-        let constant = |text: String| Some(Meaning::Value(self.type_of(instruction)?, text));
+        let constant = |text: String| Some(LlvmValue::Value(self.type_of(instruction)?, text));
         let meaning = match (instruction.class.opcode, &instruction.operands[..]) {
-            (Op::TypeBool, _) => Some(Meaning::Type("i1")),
-            (Op::TypeInt, [Operand::LiteralBit32(32), _]) => Some(Meaning::Type("i32")),
+            (Op::TypeBool, _) => Some(LlvmValue::Type("i1")),
+            (Op::TypeInt, [Operand::LiteralBit32(32), _]) => Some(LlvmValue::Type("i32")),
             (Op::Constant, &[Operand::LiteralBit32(value)]) => constant((value as i32).to_string()),
             (Op::ConstantTrue, _) => constant("true".into()),
             (Op::ConstantFalse, _) => constant("false".into()),
@@ -108,10 +108,10 @@ impl Translator<'_> {
         self.meanings.extend(meaning.map(|meaning| (id, meaning)));
     }
 
-    fn global_variable(&mut self, id: Word) -> Option<Meaning> {
+    fn global_variable(&mut self, id: Word) -> Option<LlvmValue> {
         match self.decoration(id, Decoration::BuiltIn) {
-            Some(Operand::BuiltIn(BuiltIn::WorkgroupId)) => return Some(Meaning::BuiltIn("group.id")),
-            Some(Operand::BuiltIn(BuiltIn::GlobalInvocationId)) => return Some(Meaning::BuiltIn("thread.id")),
+            Some(Operand::BuiltIn(BuiltIn::WorkgroupId)) => return Some(LlvmValue::BuiltIn("group.id")),
+            Some(Operand::BuiltIn(BuiltIn::GlobalInvocationId)) => return Some(LlvmValue::BuiltIn("thread.id")),
             _ => {}
         }
         let binding = self.decoration(id, Decoration::Binding)?.to_string();
@@ -120,22 +120,22 @@ impl Translator<'_> {
         self.prologue.push(format!(
             "%{name} = call {BUFFER} @llvm.spv.resource.handlefrombinding(i32 0, i32 {binding}, i32 1, i32 0, ptr @{name}.name)"
         ));
-        Some(Meaning::Value(BUFFER, format!("%{name}")))
+        Some(LlvmValue::Value(BUFFER, format!("%{name}")))
     }
 
     fn type_of(&self, instruction: &Instruction) -> Option<&'static str> {
-        if let Meaning::Type(name) = self.meanings.get(&instruction.result_type?)? { Some(name) } else { None }
+        if let LlvmValue::Type(name) = self.meanings.get(&instruction.result_type?)? { Some(name) } else { None }
     }
 
     fn name_result(&mut self, instruction: &Instruction) -> Option<()> {
         let Some(id) = instruction.result_id else { return Some(()) };
-        let value = |of_type| Meaning::Value(of_type, format!("%v{id}"));
+        let value = |of_type| LlvmValue::Value(of_type, format!("%v{id}"));
         let meaning = match (instruction.class.opcode, &ids(instruction)[..]) {
-            (Op::CopyObject, &[original]) => Meaning::Copy(original),
+            (Op::CopyObject, &[original]) => LlvmValue::Copy(original),
             (Op::Variable, []) => value("ptr"),
             (Op::AccessChain, &[base, axis]) => {
-                let Meaning::BuiltIn(intrinsic) = self.meanings.get(&base)? else { return None };
-                Meaning::Component(format!("call i32 @llvm.spv.{intrinsic}.i32({})", self.typed(axis)?))
+                let LlvmValue::BuiltIn(intrinsic) = self.meanings.get(&base)? else { return None };
+                LlvmValue::Component(format!("call i32 @llvm.spv.{intrinsic}.i32({})", self.typed(axis)?))
             }
             (Op::AccessChain, _) => value(BUFFER_POINTER),
             _ => value(self.type_of(instruction)?),
@@ -146,8 +146,8 @@ impl Translator<'_> {
 
     fn value(&self, id: Word) -> Option<(&'static str, &str)> {
         match self.meanings.get(&id)? {
-            Meaning::Value(of_type, text) => Some((of_type, text)),
-            Meaning::Copy(original) => self.value(*original),
+            LlvmValue::Value(of_type, text) => Some((of_type, text)),
+            LlvmValue::Copy(original) => self.value(*original),
             _ => None,
         }
     }
@@ -167,7 +167,7 @@ impl Translator<'_> {
                 format!("call {BUFFER_POINTER} @llvm.spv.resource.getpointer({}, {})", typed(buffer)?, typed(index)?)
             }
             (Op::Load, &[pointer]) => match self.meanings.get(&pointer)? {
-                Meaning::Component(call) => call.clone(),
+                LlvmValue::Component(call) => call.clone(),
                 _ => format!("load i32, {}", typed(pointer)?),
             },
             (Op::Store, &[pointer, value]) => format!("store {}, {}", typed(value)?, typed(pointer)?),

@@ -114,7 +114,7 @@ impl Drawing {
         options.spacing.node_gap = 24.0;
         options.spacing.dummy_gap = 10.0;
         options.spacing.compound_padding = 8.0;
-options.spacing.compound_header = TITLE_HEIGHT;
+        options.spacing.compound_header = TITLE_HEIGHT;
         options.limits.max_dummies = Some(MAX_WAYPOINTS);
         if self.edges.len() > CAREFUL_UP_TO_EDGES {
             options.effort = Effort::Custom(LEAST_EFFORT);

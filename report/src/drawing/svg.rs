@@ -115,7 +115,7 @@ impl Drawing {
             y
         };
         for kind in EdgeKind::iter() {
- let name = kind.into();
+            let name = kind.into();
             if self.edges.iter().any(|edge| edge.kind == kind) {
                 let y = add_line(scene, text(name, 12.0, 0.0), name, 48.0);
                 scene.edges.push(arrow(kind, vec![Point::new(left, y), Point::new(left + 40.0, y)]));

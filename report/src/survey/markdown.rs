@@ -130,6 +130,18 @@ impl<'a> BugReport<'a> {
         commands
     }
 
+    /// A path as a paragraph. A block that the picture does not have goes by its number.
+    fn path(&self, lead: &str, path: &[BlockId]) -> String {
+        let cfg = &self.reviewed.specimen.cfg;
+        let name = |&block: &BlockId| match block {
+            _ if block.index() < cfg.block_count() => block_name(cfg, block),
+            BlockId(u32::MAX) => "(no record)".into(),
+            _ => format!("(block {block})"),
+        };
+        let blocks = if path.is_empty() { "(no block)".into() } else { path.iter().map(name).join(" -> ") };
+        format!("\n\n{lead}\n\n{}", indented(&blocks))
+    }
+
     fn expected(&self) -> String {
         let Witness { kind, broken, structurizing, .. } = self.witness();
         let mut text = match kind {
@@ -141,6 +153,9 @@ impl<'a> BugReport<'a> {
                   of the output. `test.amber` has the input and the output that must result."
                 .to_string(),
         };
+        if let Some(paths) = &self.witness().paths {
+            text += &self.path("One of the invocations takes this path:", &paths.expected);
+        }
         for Rule { name, summary, section, .. } in &self.rules {
             text += &format!("\n\nThe rule {} (specification: {section}), in short: {summary}", name.replace('_', "-"));
         }
@@ -153,6 +168,9 @@ impl<'a> BugReport<'a> {
 
     fn actual(&self) -> String {
         let Finding { cause, witness, .. } = self.reviewed.finding;
+        if let Some(paths) = &witness.paths {
+            return format!("The result is wrong.{}", self.path("That invocation takes this path:", &paths.actual));
+        }
         let what = match cause.outcome {
             Outcome::Accept => "The module is accepted.",
             Outcome::Reject => "The input is rejected.",

@@ -76,8 +76,9 @@ impl Search {
         constraints: &[TermId],
     ) -> Result<[usize; 2], Stopped> {
         let [only_a, only_b] = Side::BOTH.map(|side| {
-            let forbidden = Question::invalid(book, side.other().of(sets));
-            let question = Question::valid(book, side.of(sets)).and(book, [forbidden.demands(), constraints].concat());
+            let allowed = book.terms.and(side.other().of(sets).rules.iter().map(|rule| rule.formula));
+            let forbidden = book.terms.not(allowed);
+            let question = Question::valid(book, side.of(sets)).and(book, [&[forbidden], constraints].concat());
             self.count(book, &question)
         });
         Ok([only_a?, only_b?])

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use spirv_bmc_model::{Block, BlockId, Cfg, Exit, Merge, Terminator};
 
 #[derive(Clone, Copy)]
-enum Edit {
+enum Simplification {
     /// Deletes the block, and sends its edges on to its merge block or its first label.
     Bypass,
     /// The same, but to its first or last label.
@@ -24,15 +24,15 @@ enum Edit {
     Unswitch,
 }
 
-const EDITS: [Edit; 8] = [
-    Edit::Bypass,
-    Edit::Return,
-    Edit::BypassByLabel { last: false },
-    Edit::BypassByLabel { last: true },
-    Edit::KeepOneLabel { last: false },
-    Edit::KeepOneLabel { last: true },
-    Edit::DropMerge,
-    Edit::Unswitch,
+const EDITS: [Simplification; 8] = [
+    Simplification::Bypass,
+    Simplification::Return,
+    Simplification::BypassByLabel { last: false },
+    Simplification::BypassByLabel { last: true },
+    Simplification::KeepOneLabel { last: false },
+    Simplification::KeepOneLabel { last: true },
+    Simplification::DropMerge,
+    Simplification::Unswitch,
 ];
 
 /// A CFG that is still `interesting`, and that no single edit makes simpler without losing that.
@@ -115,7 +115,7 @@ fn without_labels(cfg: &Cfg, block: usize, dropped: Range<usize>) -> Option<Cfg>
     Cfg::new(blocks)
 }
 
-fn edited(cfg: &Cfg, edit: Edit, range: Range<usize>) -> Cfg {
+fn edited(cfg: &Cfg, edit: Simplification, range: Range<usize>) -> Cfg {
     let mut blocks = cfg.blocks().to_vec();
     let mut replacement: Vec<BlockId> = cfg.ids().collect();
     // Last first, so that a run of bypassed blocks leads to the block after it.
@@ -126,15 +126,17 @@ fn edited(cfg: &Cfg, edit: Edit, range: Range<usize>) -> Cfg {
             replacement[index] = to.map_or(replacement[index], |to| resolve(&replacement, to));
         };
         match (edit, block.labels()) {
-            (Edit::Bypass, _) => bypass(block.merge_block().or(label(false))),
-            (Edit::BypassByLabel { last }, _) => bypass(label(last)),
-            (Edit::Return, _) => *block = Block::RETURN,
-            (Edit::DropMerge, _) => block.merge = Merge::None,
-            (Edit::KeepOneLabel { last }, [_, ..]) => {
+            (Simplification::Bypass, _) => bypass(block.merge_block().or(label(false))),
+            (Simplification::BypassByLabel { last }, _) => bypass(label(last)),
+            (Simplification::Return, _) => *block = Block::RETURN,
+            (Simplification::DropMerge, _) => block.merge = Merge::None,
+            (Simplification::KeepOneLabel { last }, [_, ..]) => {
                 block.terminator = Terminator::Branch(label(last).expect("there is a label"));
                 block.merge = if block.continue_target().is_some() { block.merge } else { Merge::None };
             }
-            (Edit::Unswitch, &[default, target]) => block.terminator = Terminator::Conditional([default, target]),
+            (Simplification::Unswitch, &[default, target]) => {
+                block.terminator = Terminator::Conditional([default, target])
+            }
             _ => {}
         }
     }

@@ -34,13 +34,16 @@ struct Descent<'a> {
 impl Mender<'_> {
     /// Equally small mendings, or none.
     pub(super) fn guided(&self) -> Result<Vec<Mending>, Stopped> {
+        if self.descent().evaluations_left == 0 {
+            return Ok(Vec::new());
+        }
         let original = Mending::of(self.original);
         let wanted = if self.effort == Effort::Glance { 1 } else { MAX_ALTERNATIVES };
         let single = self.descent().finishing(&original, SINGLE_EDITS, wanted, |_| true)?;
         if !single.is_empty() {
             return Ok(single);
         }
-        for adds_blocks in [false, true].into_iter().take(1 + self.max_new_blocks) {
+        for adds_blocks in [false, true].into_iter().filter(|&adds_blocks| !adds_blocks || self.max_new_blocks > 0) {
             if let Some(found) = self.descent().run(adds_blocks)? {
                 let found = self.descent().shrunk(found)?;
                 return self.descent().with_alternatives(found, wanted);

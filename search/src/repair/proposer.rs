@@ -112,7 +112,7 @@ impl<'a> Proposer<'a> {
         if self.claimants[operand.index()].iter().any(|&other| other != header) { CLAIMED } else { 0 }
     }
 
-    /// The blocks at which a construct could end. Those `within` it are unlikely, and do not make the blocks below them so.
+    /// The blocks at which a construct could end. A block that must be `within` it is a doubtful end, and adds no depth to its descendants.
     fn ends(&self, header: BlockId, within: &[BlockId]) -> Vec<(Doubt, BlockId)> {
         let mut below = vec![(0, header)];
         for next in 0..PROPOSED_OPERANDS {

@@ -4,35 +4,45 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use similar::{ChangeTag, TextDiff};
 use spirv_bmc_harness::{Response, ToolId};
-use spirv_bmc_model::{Env, Evaluator, RuleSet, Rulebook};
+use spirv_bmc_model::{Rule, RuleSet};
 use spirv_bmc_modules::Subject;
 use spirv_bmc_search::{Difference, Side};
 
-use crate::Drawing;
 use crate::page::{inlined, page};
-use crate::words::{instance, location, short_tool_name, tool_version, verb};
+use crate::words::{instance, location, only_if, short_tool_name, tool_version, verb};
 
 /// How many unchanged lines stand around a change.
 const CONTEXT_LINES: usize = 2;
 
-pub struct Proposal<'a> {
-    pub book: &'a Rulebook,
+pub struct DrawnDifference<'a> {
+    pub difference: &'a Difference<'a>,
+    /// What the validators say of it.
+    pub responses: &'a [(ToolId, Response)],
+    /// As SVG, under each rule set.
+    pub drawings: [Option<String>; 2],
+}
+
+pub struct ComparisonPage<'a> {
     pub sets: [&'a RuleSet; 2],
     /// As they were typed.
     pub names: [&'a str; 2],
-    pub env: Env,
     /// What has been shown, and in what scope, a sentence each.
     pub conclusions: Vec<String>,
-    /// Each with what the validators say of it.
-    pub witnesses: Vec<(Difference<'a>, Vec<(ToolId, Response)>)>,
+    pub witnesses: Vec<DrawnDifference<'a>>,
     /// For some sizes, how many instances only the one rule set allows, and how many only the other.
     pub counts: Vec<(usize, [usize; 2])>,
     /// If files were given: what was read, and the functions whose verdict changes.
     pub real: Option<(String, Vec<(Difference<'a>, Subject)>)>,
 }
 
-impl Proposal<'_> {
-    pub fn page(&self) -> String {
+/// The rule as it is compared: what it says, where it applies, and its text.
+fn paragraph(Rule { summary, condition_text, text, .. }: &Rule) -> String {
+    let condition = only_if(!condition_text.is_empty(), format!("-- Applies if: {condition_text}\n"));
+    format!("-- {summary}\n{condition}{text}\n\n")
+}
+
+impl ComparisonPage<'_> {
+    pub fn html(&self) -> String {
         let [a, b] = self.names;
         let vocabulary = self.sets[0].theory.vocabulary();
         let content = html! {
@@ -51,7 +61,7 @@ impl Proposal<'_> {
                 p { "The verdicts differ on " (changed.len()) " of " (read) "." }
                 ul { @for (difference, subject) in changed { li { (location(subject)) small { (self.verdicts(difference)) } } } }
             }
-            @for (number, (difference, responses)) in (1..).zip(&self.witnesses) { (self.witness(number, difference, responses)) }
+            @for (number, witness) in (1..).zip(&self.witnesses) { (self.witness(number, witness)) }
             footer { p { "Dashed edges lead to merge blocks, and dotted ones to continue targets. Boxes are constructs, and red blocks break a rule." } }
         };
         page(&format!("{a} and {b}"), content)
@@ -61,7 +71,7 @@ impl Proposal<'_> {
     fn changes(&self) -> Markup {
         let texts = self.sets.map(|set| {
             let rules = set.rules.iter().sorted_by_key(|rule| &rule.name);
-            rules.map(|rule| format!("-- {}\n{}\n\n", rule.summary, rule.text)).collect::<String>()
+            rules.map(paragraph).collect::<String>()
         });
         let diff = TextDiff::from_lines(&texts[0], &texts[1]);
         let groups = diff.grouped_ops(CONTEXT_LINES);
@@ -89,7 +99,11 @@ impl Proposal<'_> {
         )
     }
 
-    fn witness(&self, number: usize, difference: &Difference, responses: &[(ToolId, Response)]) -> Markup {
+    fn witness(
+        &self,
+        number: usize,
+        &DrawnDifference { difference, responses, ref drawings }: &DrawnDifference,
+    ) -> Markup {
         let forbidding = difference.valid_in.other().of(self.sets);
         html! {
             section {
@@ -104,24 +118,14 @@ impl Proposal<'_> {
                     }
                 }
                 @for (place, side) in Side::BOTH.into_iter().enumerate() {
-                    @if let Some(svg) = self.drawing(difference, side) {
+                    @if let Some(svg) = &drawings[place] {
                         figure {
                             figcaption { (side.of(self.names)) @if side == difference.valid_in { ": valid" } @else { ": invalid" } }
-                            (inlined(&svg, 2 * number + place))
+                            (inlined(svg, 2 * number + place))
                         }
                     }
                 }
             }
         }
-    }
-
-    /// With that side's own constructs. A module of data has none.
-    fn drawing(&self, Difference { cfg, .. }: &Difference, side: Side) -> Option<String> {
-        let set = Some(side.of(self.sets)).filter(|_| cfg.lone_annex().is_none())?;
-        let violations = Evaluator::new(self.book, cfg, self.env).violations(&set.rules);
-        Drawing::new(&Subject::bare(cfg.clone(), self.env), || set.regions(self.book, cfg), &violations)
-            .ok()?
-            .svg()
-            .ok()
     }
 }
