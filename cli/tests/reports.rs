@@ -32,7 +32,7 @@ fn a_report_names_the_fault_the_rule_and_the_blocks() {
         .prints(0, "# spirv-val accepts an invalid module: it misses the rule consecutive-labels");
     let report = report.prints(0, "(specification: 2.11.3)").prints(0, "%merge_2 = OpLabel").out;
     assert!(!report.contains("spirv-bmc") && !report.contains("sel("), "{report}");
-    folder.run("cat out/01*/test.cpp").prints(0, "TEST_F(ValidateCFG, ConsecutiveLabelsBad)");
+    folder.run("cat out/01*/test.cpp").prints(0, "TEST_F(ValidateCFG, ConsecutiveLabelsBad1)");
     folder.run("spirv-bmc check out/01*/module.spvasm").prints(1, "breaks consecutive_labels");
 }
 
@@ -66,4 +66,15 @@ fn a_page_of_a_failed_run_replaces_none() {
     folder.run(&format!("{compare} --blocks 1..2 --on missing.spv")).exits(2);
     folder.run(&format!("{compare} --blocks 1..20 --timeout 0.5")).exits(3);
     assert_eq!(folder.run("cat old.html").out, "old");
+}
+
+#[test]
+fn a_report_on_a_wrong_result_has_both_paths_and_no_local_folder() {
+    let folder = Folder::with_wrong_compiler();
+    let test = "spirv-bmc test - --variant plain --tool \"$PWD/compiler swap {in} {out}\" -o out";
+    folder.run(&format!("echo 'sel(3) cond 1 2 | br 3 | br 3 | ret' | {test}")).exits(0);
+    let report = folder.run("cat out/01*/report.md").prints(0, "goes the wrong way after a selection header");
+    let report = report.prints(0, "    compiler swap module.spv out.spv").out;
+    assert_eq!(report.lines().filter(|line| line.starts_with("    %entry -> ")).unique().count(), 2, "{report}");
+    folder.run("cat out/01*/cfg.svg").prints(0, "expected path").prints(0, "actual path");
 }

@@ -41,13 +41,15 @@ pub fn tool_name(tool: &ToolId) -> String {
     }
 }
 
-/// What its own project calls it, with no path, option or version.
+/// What its own project calls it, with no path, option or version. A driver goes by the first word of its device.
 pub fn short_tool_name(tool: &ToolId) -> String {
     let ToolId::Tool { command, .. } = tool else { return "spirv-val".into() };
     let program = command.split_whitespace().next().unwrap_or_default().trim_matches(['\'', '"']);
     match program.rsplit(['/', '\\']).next().unwrap_or_default() {
         name if name == "optimizer" || name.contains("SPIRV-Tools-opt") => "spirv-opt".into(),
-        "vulkan" => "the Vulkan driver".into(),
+        "vulkan" => {
+            format!("the {} driver", tool_version(tool).and_then(|device| device.split(' ').next()).unwrap_or("Vulkan"))
+        }
         name => name.into(),
     }
 }

@@ -109,12 +109,14 @@ impl Diagnostician<'_, '_> {
         Ok(Diagnosis { case, failure: first_failure.unwrap_or(failure), passes })
     }
 
-    /// Leaves out each earlier pass that the failure does not need.
+    /// Leaves out each earlier pass that the failure does not need. The last pass stays the first that goes wrong.
     pub fn drop_idle_passes(&mut self, diagnosis: &mut Diagnosis) -> Result<(), HarnessError> {
         let Diagnosis { case, failure, passes } = diagnosis;
         for place in (0..passes.len().saturating_sub(1)).rev() {
             let fewer = [&passes[..place], &passes[place + 1..]].concat();
-            if let Some(found) = self.failure_after(case, &fewer)?.filter(|found| found.is_like(failure)) {
+            if let Some(found) = self.failure_after(case, &fewer)?.filter(|found| found.is_like(failure))
+                && (fewer.len() == 1 || self.failure_after(case, &fewer[..fewer.len() - 1])?.is_none())
+            {
                 (*passes, *failure) = (fewer, found);
             }
         }

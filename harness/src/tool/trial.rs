@@ -114,7 +114,9 @@ impl Trial {
                 let detail =
                     last_shared.map_or("at the entry".into(), |(&id, _)| format!("after {}", kind_of(cfg, id)));
                 let name = |id: &BlockId| if id.0 == u32::MAX { "?".into() } else { id.to_string() };
-                let listed = |path: &[BlockId]| path.iter().map(name).join(" ");
+                let listed = |path: &[BlockId]| {
+                    if path.is_empty() { "no block".into() } else { path.iter().map(name).join(" ") }
+                };
                 let message = format!("an invocation visits {}, not {}", listed(&found), listed(&expected));
                 paths = Some(Paths { expected, actual: found });
                 (detail, message)

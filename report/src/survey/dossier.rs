@@ -1,21 +1,22 @@
 //! All that a maintainer needs to act on one finding.
 
 use itertools::Itertools;
-use spirv_bmc_harness::{Finding, Outcome, Query, ReviewedFinding, Witness};
-use spirv_bmc_model::Target;
+use spirv_bmc_harness::{Finding, Query, ReviewedFinding};
 use spirv_bmc_modules::{Specimen, SpecimenKind};
 
 use super::findings::{MODULE_FILE, reproduction};
 use super::lit::lit_test;
 use super::markdown::BugReport;
+use super::unit_test::unit_test;
 use crate::words::{only_if, short_tool_name};
 
 /// How many words of a finding's detail go into its name.
 const NAME_WORDS: usize = 5;
-const TEST_NAME_WORDS: usize = 8;
 
 pub struct Dossier<'a> {
     pub reviewed: &'a ReviewedFinding<'a>,
+    /// Its place among the findings of a run, from 1.
+    pub number: usize,
     /// Fit for a folder, and different for each finding of a run.
     pub name: String,
     pub command: String,
@@ -36,6 +37,7 @@ impl<'a> Dossier<'a> {
         let name = [&*format!("{number:02}"), cause.outcome.name()].into_iter().chain(words).join("-").to_lowercase();
         Dossier {
             reviewed,
+            number,
             name,
             command: reproduction(reviewed.finding, query),
             svg,
@@ -73,47 +75,9 @@ impl<'a> Dossier<'a> {
                 files.extend([("test.amber", run.amber.clone().into()), ("trace.txt", run.trace.clone().into())])
             }
             None if is_given => {}
-            None => files.push(("test.cpp", self.unit_test().into())),
+            None => files
+                .push(("test.cpp", unit_test(self.number, self.reviewed.finding, &self.report.named(assembly)).into())),
         }
         files
     }
-
-    /// For `test/val/val_cfg_test.cpp` of SPIRV-Tools. It fails until the validator is changed.
-    fn unit_test(&self) -> String {
-        let Finding { cause, witness: Witness { broken, setting, .. }, .. } = self.reviewed.finding;
-        let topic = if broken.is_empty() { cause.detail.clone() } else { broken.join(" ") };
-        let words =
-            topic.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).take(TEST_NAME_WORDS);
-        let name = words.map(|word| word[..1].to_uppercase() + &word[1..]).join("");
-        let env = env_constant(setting.target);
-        let validate = format!("ValidateInstructions({env})");
-        let (name, check) = match (broken.is_empty(), cause.outcome) {
-            (true, _) => (format!("NoFalse{name}Good"), format!("EXPECT_EQ(SPV_SUCCESS, {validate});")),
-            (false, Outcome::Accept) => (format!("{name}Bad"), format!("EXPECT_NE(SPV_SUCCESS, {validate});")),
-            // An internal error is a failure too, and must not pass for a proper rejection.
-            (false, _) => (
-                format!("{name}NoInternalErrorBad"),
-                format!(
-                    "EXPECT_THAT({validate},\n              ::testing::AnyOf(SPV_ERROR_INVALID_CFG, SPV_ERROR_INVALID_ID));"
-                ),
-            ),
-        };
-        let assembly = self.report.named(&self.reviewed.specimen.assembly);
-        let text = assembly.lines().filter(|line| !line.starts_with(';')).join("\n");
-        format!(
-            "TEST_F(ValidateCFG, {name}) {{\n  const std::string text = R\"(\n{text}\n)\";\n\n  \
-             CompileSuccessfully(text, {env});\n  {check}\n}}\n"
-        )
-    }
-}
-
-/// The target's name in `libspirv.h`.
-fn env_constant(target: Target) -> String {
-    let name = match target.name() {
-        "vulkan1.1spv1.4" => "vulkan1.1.spirv.1.4".into(),
-        name if name.ends_with("embedded") => name.replace("embedded", "").replace("opencl", "opencl.embedded"),
-        name => name.replace("spv", "universal"),
-    };
-    let (family, version) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(0));
-    format!("SPV_ENV_{family}_{version}").replace('.', "_").to_uppercase()
 }

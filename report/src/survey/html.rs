@@ -30,10 +30,10 @@ fn index(review: &Review, dossiers: &[Dossier]) -> Markup {
                 th { "Cases" }
                 @for tool in &tools { th title=(tool_name(tool)) { (short_tool_name(tool)) small { (tool_version(tool).unwrap_or_default()) } } }
             }
-            @for (number, dossier) in (1..).zip(dossiers) {
+            @for dossier in dossiers {
                 tr {
                     td {
-                        a href={ "#" (dossier.name) } { (number) ". " (dossier.report.title()) }
+                        a href={ "#" (dossier.name) } { (dossier.number) ". " (dossier.report.title()) }
                         @if let Some(word) = regression(dossier.reviewed) { " " mark { (word) } }
                         small { (triage(dossier.reviewed.finding)) }
                     }
@@ -45,11 +45,11 @@ fn index(review: &Review, dossiers: &[Dossier]) -> Markup {
     }
 }
 
-fn section(number: usize, dossier: &Dossier) -> Markup {
+fn section(dossier: &Dossier) -> Markup {
     html! {
         section id=(dossier.name) {
             div {
-                h2 { (number) ". " (dossier.report.title()) }
+                h2 { (dossier.number) ". " (dossier.report.title()) }
                 p { (headline(dossier.reviewed.finding)) }
                 dl {
                     @for rule in &dossier.report.rules { dt { "rule" } dd { (rule.summary) " (" (rule.section) ")" } }
@@ -58,7 +58,7 @@ fn section(number: usize, dossier: &Dossier) -> Markup {
                 pre { (dossier.command) }
                 details { summary { "Assembly" } pre { (dossier.reviewed.specimen.assembly) } }
             }
-            @if let Some(svg) = &dossier.svg { figure { (inlined(svg, number)) } }
+            @if let Some(svg) = &dossier.svg { figure { (inlined(svg, dossier.number)) } }
         }
     }
 }
@@ -68,7 +68,7 @@ pub fn page(review: &Review, dossiers: &[Dossier]) -> String {
     let content = html! {
         p .stopped[survey.stopped] { (summary(review)) "." }
         @if !dossiers.is_empty() { (index(review, dossiers)) }
-        @for (number, dossier) in (1..).zip(dossiers) { (section(number, dossier)) }
+        @for dossier in dossiers { (section(dossier)) }
         @if !survey.flaky.is_empty() {
             h2 { "Failures that did not repeat" }
             ul { @for finding in &survey.flaky { li { (flaky(finding)) } } }

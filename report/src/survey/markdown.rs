@@ -32,6 +32,19 @@ fn plain_words(text: &str) -> impl Iterator<Item = &str> {
     words.filter(|word| word.chars().all(|c| c.is_ascii_alphabetic() || c == '-') && !word.is_empty())
 }
 
+/// The text with only the last part of each absolute path, since the rest tells of the reporter's machine.
+fn without_folders(text: &str) -> String {
+    let shortened = |word: &str| {
+        let start = word.find(|c: char| !"'\"`(".contains(c)).unwrap_or(0);
+        let (quotes, path) = word.split_at(start);
+        match path.rsplit_once('/') {
+            Some((folder, name)) if folder.starts_with('/') && folder != "/dev" => format!("{quotes}{name}"),
+            _ => word.into(),
+        }
+    };
+    text.split_inclusive(char::is_whitespace).map(shortened).collect()
+}
+
 fn block_name(cfg: &Cfg, id: BlockId) -> String {
     let role = match &cfg[id] {
         _ if id == BlockId::ENTRY => return "%entry".into(),
@@ -79,7 +92,7 @@ impl<'a> BugReport<'a> {
 
     /// One line that names the tool and the fault.
     pub fn title(&self) -> String {
-        let Witness { kind, broken, message, passes, structurizing, .. } = self.witness();
+        let Witness { kind, broken, message, passes, structurizing, paths, .. } = self.witness();
         let input = match kind {
             _ if structurizing.is_some() => "a shader that needs structurizing",
             SpecimenKind::Skeleton if !broken.is_empty() => "an invalid module",
@@ -87,13 +100,22 @@ impl<'a> BugReport<'a> {
         };
         let said = plain_words(message).take(TITLE_WORDS).join(" ");
         let broken = plain_words(&broken.join(" and ").replace('_', "-")).join(" ");
-        let (fault, detail) = match self.reviewed.finding.cause.outcome {
+        let cause = &self.reviewed.finding.cause;
+        let (fault, detail) = match cause.outcome {
             Outcome::Accept => ("accepts", format!("it misses the rule {broken}")),
             Outcome::Reject => ("rejects", said),
+            Outcome::Crash
+                if let Some(frames) = cause.origin.as_ref().filter(|_| passes.is_empty() && said.is_empty()) =>
+            {
+                ("crashes on", format!("in {}", plain_words(&frames.replace('`', "")).join(" ")))
+            }
             Outcome::Crash => ("crashes on", said),
             Outcome::Timeout => ("hangs on", String::new()),
             Outcome::InvalidOutput => ("writes invalid SPIR-V for", said),
-            Outcome::WrongResult => ("changes the behaviour of", String::new()),
+            Outcome::WrongResult => {
+                let lead = only_if(paths.is_some(), "an invocation goes the wrong way ");
+                ("changes the behaviour of", (lead + &plain_words(&cause.detail).join(" ")).trim_end().into())
+            }
             Outcome::NewCapability => ("adds a requirement to", said),
         };
         let pass = passes.last().into_iter().flat_map(|pass| plain_words(pass)).map(|pass| format!(" {pass}")).join("");
@@ -117,7 +139,9 @@ impl<'a> BugReport<'a> {
                 let input = if structurizing.is_some() && command.contains("llc") { "test.ll" } else { "module.spv" };
                 commands.push(command.replace("{in}.ll", "test.ll").replace("{in}", input).replace("{out}", "out.spv"));
             }
-            "the Vulkan driver" => return vec![format!("amber -t {} test.amber", setting.target)],
+            _ if command.split_whitespace().next() == Some("vulkan") => {
+                return vec![format!("amber -t {} test.amber", setting.target)];
+            }
             "spirv-opt" => {
                 let passes = if passes.is_empty() { "-O".into() } else { passes.join(" ") };
                 commands.push(format!("spirv-opt --target-env={} {passes} module.spv -o out.spv", setting.target));
@@ -182,7 +206,7 @@ impl<'a> BugReport<'a> {
         };
         let place = cause.origin.as_ref().filter(|_| witness.passes.is_empty()).map(|frames| format!("in {frames}"));
         let said = [self.named(&witness.message)].into_iter().chain(place).filter(|line| !line.is_empty()).join("\n");
-        format!("{what}{}", only_if(!said.is_empty(), format!("\n\n{}", indented(&said))))
+        format!("{what}{}", only_if(!said.is_empty(), format!("\n\n{}", indented(&without_folders(&said)))))
     }
 
     pub fn markdown(&self, has_picture: bool) -> String {
@@ -202,7 +226,7 @@ impl<'a> BugReport<'a> {
             self.title(),
             only_if(has_picture, picture),
             indented(&code),
-            indented(&self.commands().join("\n")),
+            indented(&without_folders(&self.commands().join("\n"))),
             self.expected(),
             self.actual(),
             indented(&versions.unique().join("\n")),

@@ -6,6 +6,7 @@ mod findings;
 mod html;
 mod lit;
 mod markdown;
+mod unit_test;
 
 pub use coverage::{coverage, summary};
 pub use dossier::Dossier;
