@@ -1,7 +1,9 @@
-//! Runs the `console` blocks of the documentation. Each line shown must be among those printed.
+//! Runs the `console` blocks of the documentation. Each line shown must be among those printed. It also follows the links.
 #![cfg(unix)]
 
 mod common;
+
+use std::path::PathBuf;
 
 use common::{Folder, repository};
 use itertools::Itertools;
@@ -14,18 +16,20 @@ fn fits(printed: &str, shown: &str) -> bool {
     }
 }
 
+fn listed(folder: &str) -> Vec<PathBuf> {
+    std::fs::read_dir(repository().join(folder)).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let files = ["", "docs", "examples"].into_iter().flat_map(listed);
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+}
+
 #[test]
 fn the_commands_in_the_docs_print_what_is_shown() {
-    let listed = |folder: &str| {
-        std::fs::read_dir(repository().join(folder)).unwrap().map(|entry| entry.unwrap().path()).collect_vec()
-    };
-    let pages = ["", "docs", "examples"]
-        .into_iter()
-        .flat_map(listed)
-        .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     let mut commands = String::new();
     let mut stale = Vec::new();
-    for page in pages {
+    for page in pages() {
         let folder = Folder::new();
         let text = std::fs::read_to_string(&page).unwrap();
         std::os::unix::fs::symlink(repository().join("examples"), folder.0.path().join("examples")).unwrap();
@@ -57,5 +61,25 @@ fn the_commands_in_the_docs_print_what_is_shown() {
             "no page runs {}",
             example.display()
         );
+    }
+}
+
+#[test]
+fn each_link_between_pages_leads_somewhere() {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+    };
+    for page in pages() {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.starts_with("https://")) {
+            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_anchor = |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == wanted);
+            let leads_somewhere =
+                target.exists() && (wanted.is_empty() || std::fs::read_to_string(target).is_ok_and(has_anchor));
+            assert!(leads_somewhere, "{}: {link}", page.display());
+        }
     }
 }
