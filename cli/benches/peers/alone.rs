@@ -4,9 +4,9 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use itertools::Itertools;
-use spirv_bmc_model::{Cfg, Env, Evaluator, Rulebook, Target};
+use spirv_bmc_model::{Cfg, Env, Evaluator, Merge, Rulebook, Target};
 use spirv_bmc_modules::{Recipe, Skeleton, Variant};
-use spirv_bmc_search::{Scope, Search};
+use spirv_bmc_search::{Effort, Mender, Scope, Search};
 
 use crate::common::Folder;
 
@@ -20,12 +20,23 @@ pub fn rust_api() {
         Recipe { variant: variants[cfg.size().1 * 7 % variants.len()], cfg, seed: 0 }
             .program(Target::default(), env.mode)
     };
-    let jobs: [(&str, &(dyn Fn(Cfg) + Sync)); 4] = [
+    let mend = |cfg: Cfg| {
+        let mut blocks = cfg.blocks().to_vec();
+        blocks
+            .iter_mut()
+            .filter(|block| block.merge != Merge::None)
+            .take(1)
+            .for_each(|block| block.merge = Merge::None);
+        let damaged = Cfg::new(blocks).unwrap();
+        Mender { effort: Effort::Glance, ..Mender::new(&damaged, env, &book.terms, &spirv.rules) }.repair().unwrap()
+    };
+    let jobs: [(&str, &(dyn Fn(Cfg) + Sync)); 5] = [
         ("nothing", &|cfg| drop(black_box(cfg))),
         ("`Evaluator::is_valid`", &|cfg| assert!(Evaluator::new(&book, &cfg, env).is_valid(&spirv))),
         ("`Skeleton::bytes`", &|cfg| {
             drop(black_box(Skeleton::new(&cfg, Target::default(), env.mode).unwrap().bytes()))
         }),
+        ("`Mender::repair` at a glance, without its first merge instruction", &|cfg| drop(black_box(mend(cfg)))),
         ("`Recipe::program`", &|cfg| drop(black_box(flesh(cfg).unwrap()))),
     ];
     for (name, job) in jobs {
@@ -39,7 +50,7 @@ pub fn rust_api() {
 }
 
 /// `SMALL|LARGE` in a command stands for either.
-const COMMANDS: [&str; 19] = [
+const COMMANDS: [&str; 27] = [
     "generate --blocks 3|6 --format jsonl",
     "generate --blocks 3|6 --format spvasm",
     "generate --blocks 3|5 --format dot",
@@ -58,6 +69,14 @@ const COMMANDS: [&str; 19] = [
     "suite --blocks 1..5|1..12 -o out",
     "suite --against few.cfg|many.cfg",
     "test few.cfg|long.cfg --variant phi-many --tool 'cp {in} {out}'",
+    "test --blocks 2|4 --mode maximal-reconvergence --variant plain",
+    "test --unstructured --blocks 2|4 --tool 'cp {in} {out}'",
+    "generate --unstructured --blocks 3|5 --switch-targets 1",
+    "convert few.cfg|long.cfg --unstructured --format ll -o out",
+    "generate --rules spirv-data --instructions 2|3",
+    "repair bad.cfg|long-bad.cfg",
+    "repair few.cfg|many.cfg",
+    "compare spirv conditional-fall-through --blocks 1..4|1..7 --format html",
     "merge few.part.cfg|many.part.cfg",
 ];
 

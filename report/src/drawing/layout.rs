@@ -126,3 +126,27 @@ impl Drawing {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use spirv_bmc_model::{Env, RegionFinder};
+    use spirv_bmc_modules::Subject;
+    use spirv_bmc_search::{Scope, Search};
+
+    use super::*;
+
+    #[test]
+    fn no_edge_crosses_a_title() {
+        let finder = RegionFinder::default();
+        let search = Search::over(Scope { blocks: 4..=4, switch_targets: 2, ..Scope::default() });
+        let drawn = search.for_each_valid(|cfg| {
+            let subject = Subject::bare(cfg, Env::default());
+            let drawing = Drawing::new(&subject, || finder.find(&subject.cfg), &[]).unwrap();
+            let layout = drawing.lay_out().unwrap();
+            for (frame, place) in drawing.frames.iter().zip(&layout.nodes) {
+                assert!(title_place(&frame.title, place, &layout).is_some(), "{}: {}", subject.cfg, frame.title);
+            }
+        });
+        assert_eq!(drawn.unwrap(), 943);
+    }
+}
