@@ -98,3 +98,31 @@ fn a_phi_may_not_name_a_label_of_another_function() {
     folder.write("in.spvasm", [KERNEL, own, other].concat());
     folder.run("spirv-bmc check in.spvasm").prints(1, "breaks phi_parents");
 }
+
+#[test]
+fn only_an_entry_point_that_reaches_a_cycle_of_calls_is_recursive() {
+    let function = |name: &str, callees: &[&str]| {
+        let calls =
+            callees.iter().map(|callee| format!("%{name}_{callee} = OpFunctionCall %void %{callee}\n")).join("");
+        format!("%{name} = OpFunction %void None %fn\n%{name}_label = OpLabel\n{calls}OpReturn\nOpFunctionEnd\n")
+    };
+    let entry_points =
+        ["far", "own", "safe"].map(|name| format!("OpEntryPoint GLCompute %{name} \"{name}\"\n")).concat();
+    let module = [
+        format!(
+            "OpCapability Shader\nOpMemoryModel Logical GLSL450\n{entry_points}%void = OpTypeVoid\n%fn = OpTypeFunction %void\n"
+        ),
+        function("far", &["leaf", "near"]),
+        function("own", &["own"]),
+        function("safe", &["leaf"]),
+        function("near", &["ping"]),
+        function("ping", &["pong", "leaf"]),
+        function("pong", &["ping"]),
+        function("leaf", &[]),
+    ];
+    let folder = Folder::new();
+    folder.write("in.spvasm", module.concat());
+    let records = folder.run("spirv-bmc check in.spvasm --target-env vulkan1.3 --format jsonl").exits(1).records();
+    let invalid = records.iter().filter(|record| record["valid"] == false).map(|record| &record["function"]);
+    assert_eq!(invalid.collect_vec(), ["%far", "%own"]);
+}

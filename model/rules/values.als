@@ -29,7 +29,7 @@ sig Use {
 }
 sig PhiUse in Use {}
 
-/** An entry point has one for itself, and one for each function that its calls lead to. */
+/** An entry point has one for itself, and one for each function that its calls lead to. Those from which all calls come to an end are left out. */
 sig Function { calls: set Function }
 
 enum Stage { Fragment, AnyHitKHR, TaskEXT, AnotherStage }

@@ -169,6 +169,7 @@ impl Rulebook {
 
     fn add_rule(&mut self, origin: Origin, body: TermId, explanations: Vec<Explanation>, out: &mut Collector) {
         let condition = self.terms.and(out.conditions.iter().map(|(condition, _)| *condition));
+        let condition_text = out.conditions.iter().map(|(_, text)| text).join(" and ");
         let formula = if out.conditions.is_empty() { body } else { self.terms.implies(condition, body) };
         let text = &origin.module.source.text[origin.span.range()];
         let is_taken = out.rules.iter().any(|rule| rule.name == origin.name && rule.text != text);
@@ -177,6 +178,11 @@ impl Rulebook {
             if namesake.formula != formula {
                 namesake.formula = self.terms.and([namesake.formula, formula]);
                 namesake.explanations.clear();
+                if condition_text.is_empty() {
+                    namesake.condition_text.clear();
+                } else if namesake.condition != condition && !namesake.condition_text.is_empty() {
+                    namesake.condition_text += &format!(" or {condition_text}");
+                }
                 namesake.condition = self.terms.or([namesake.condition, condition]);
             }
             return;
@@ -188,7 +194,7 @@ impl Rulebook {
             section,
             formula,
             condition,
-            condition_text: out.conditions.iter().map(|(_, text)| text).join(" and "),
+            condition_text,
             dominance,
             explanations,
             text: text.into(),

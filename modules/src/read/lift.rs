@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
 use rspirv::spirv::{Capability, ExecutionMode, ExecutionModel, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_bmc_model::{Mode, Version};
@@ -80,6 +82,8 @@ pub fn lift(listing: &Listing) -> Result<Module, ReadError> {
     let is_shader = declared.is_shader();
     let reconverging: FxHashSet<_> = declared.reached_from(&declared.maximally_reconverging).into_iter().collect();
     let models = declared.reaching_models();
+    // The rules are told only of these, or each entry point would get a copy of the whole call graph.
+    let bottomless = declared.bottomless_functions();
     let starts = declared.functions.iter().map(|span| (span.id, &listing.instructions[span.inside.start - 1]));
     let starts: FxHashMap<_, _> = starts.collect();
 
@@ -100,9 +104,10 @@ pub fn lift(listing: &Listing) -> Result<Module, ReadError> {
         let unknown = inside.iter().filter(|found| found.opcode.is_unknown()).chain(declared.unknown.iter().copied());
         let unknown = unknown.take(MAX_QUOTED).map(|instruction| listing.quote(instruction)).collect();
         values.read_exits(inside, models.get(&id).map_or(&[], Vec::as_slice));
-        if declared.entry_points.contains_key(&id) && declared.callees.contains_key(&id) {
+        if declared.entry_points.contains_key(&id) && bottomless.contains(&id) {
             let called = |own: Id| Some((own, *starts.get(&own)?, declared.callees_of(own)));
-            values.read_calls(&declared.reached_from(&[id]).into_iter().filter_map(called).collect::<Vec<_>>());
+            let reached = declared.reached_from(&[id]).into_iter().filter(|own| bottomless.contains(own));
+            values.read_calls(&reached.filter_map(called).collect_vec());
         }
         let values = values.finish().filter(|_| listing.extent == Extent::Whole);
         Ok(Some(Function { name: listing.name(id), body, mode, unknown, values }))
@@ -240,6 +245,21 @@ impl<'a> Declarations<'a> {
             if seen.insert(function) {
                 found.push(function);
                 waiting.extend(self.callees_of(function));
+            }
+        }
+        found
+    }
+
+    /// The functions from which calls can go on without end.
+    fn bottomless_functions(&self) -> FxHashSet<Id> {
+        let calls = self.callees.iter().flat_map(|(caller, callees)| callees.iter().map(|callee| (caller.0, callee.0)));
+        let mut found = FxHashSet::default();
+        // Each group of functions that call each other comes after the groups that it calls.
+        for group in kosaraju_scc(&DiGraphMap::<_, ()>::from_edges(calls)) {
+            let first = Id(group[0]);
+            if group.len() > 1 || self.callees_of(first).iter().any(|callee| *callee == first || found.contains(callee))
+            {
+                found.extend(group.into_iter().map(Id));
             }
         }
         found
