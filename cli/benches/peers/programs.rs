@@ -7,7 +7,7 @@ use std::time::Instant;
 use spirv_bmc_model::{Cfg, Mode, Setting};
 use spirv_bmc_modules::{Recipe, Variant};
 
-use crate::common::{Folder, PROGRAM, from_env};
+use crate::common::{Folder, from_env};
 use crate::measure::measure;
 
 const SCOPE: &str = "--blocks 1..4";
@@ -20,15 +20,15 @@ for seed in range(int(sys.argv[1])):
     fleshout.fleshout('test_0.xml', seed=seed, include_barriers=False)
 print(time.perf_counter() - start)";
 
-/// The trials a second of `test`, which makes one of each CFG.
+/// The trials a second of `test`, by the number that its summary gives.
 fn trial_rate(tool: &str, options: &str, mode: Mode) -> f64 {
-    let listing = format!("spirv-bmc generate {SCOPE} --mode {} --target-env spv1.0 --count", mode.name());
-    let cfgs: f64 = Folder::new().run(&listing).out.trim().parse().unwrap();
-    let options = format!("test {SCOPE} --mode {} --patience 0.5 {options}", mode.name());
-    let mut command = Command::new(PROGRAM);
+    let test = format!("spirv-bmc test {SCOPE} --mode {} --patience 0.5 {options} --tool '{tool}'", mode.name());
+    let start = Instant::now();
     // A driver's cache would spare it the compiling.
-    command.env("MESA_SHADER_CACHE_DISABLE", "true");
-    cfgs / measure(command.args(options.split_whitespace()).args(["--tool", tool])).seconds
+    let summary = Folder::new().run(&format!("MESA_SHADER_CACHE_DISABLE=true {test}")).exits(0).err;
+    let seconds = start.elapsed().as_secs_f64();
+    let trials: f64 = summary.rsplit_once(" trials within").unwrap().0.rsplit(' ').next().unwrap().parse().unwrap();
+    trials / seconds
 }
 
 pub fn trials() {
