@@ -45,6 +45,11 @@ fn the_stand_alone_validator_and_optimizer_show_what_a_report_says() {
     folder.run(&format!("{path}; echo 'br 1 | loop(4,2) br 2 | loop(3,2) br 2 | br 1 | ret' | {test}")).exits(0);
     let commands = "sed -n '/^## To reproduce/,/^## Expected/p' report.md | grep '^    ' | sh -e";
     folder.run(&format!("{path}; cd out/01*; {commands}")).says(1, "back-edge blocks");
+
+    // The validator rejects this program, so the optimizer must not ask it.
+    let test = "spirv-bmc test - --tool spirv-opt --variant phi-calls-counted-hints --seed 372047 -o contested";
+    folder.run(&format!("{path}; echo 'cond 1 2 | ret | loop(3,2) cond 3 2 | ret' | {test}")).exits(0);
+    folder.run(&format!("{path}; cd contested/01*; {commands}")).says(139, "Segmentation fault");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use spirv_bmc_harness::{Finding, Review, ToolId};
+use spirv_bmc_harness::{Blame, Finding, Review, ToolId};
 
 use super::coverage::{footnote, summary, tables};
 use super::dossier::Dossier;
@@ -14,9 +14,16 @@ use crate::words::{self, short_tool_name, tool_name, tool_version};
 fn outcome(finding: &Finding, tool: &ToolId) -> Markup {
     let other = finding.witness.others.iter().find(|(other, _)| other == tool);
     html! {
-        @if finding.cause.tool == *tool { strong { (finding.cause.outcome.name()) } }
-        @else if let Some((_, outcome)) = other { (outcome.name()) }
+        @if finding.cause.tool == *tool { td .culprit { (finding.cause.outcome.name()) } }
+        @else { td { @if let Some((_, outcome)) = other { (outcome.name()) } } }
     }
+}
+
+/// The short name, and below it what tells the tool from its namesakes.
+fn heading(tool: &ToolId) -> Markup {
+    let command = if let ToolId::Tool { command, .. } = tool { command.as_str() } else { "" };
+    let options = command.split_whitespace().skip(1).filter(|word| !word.contains(['{', '/'])).join(" ");
+    html! { th title=(tool_name(tool)) { (short_tool_name(tool)) small { (options) " " (tool_version(tool).unwrap_or_default()) } } }
 }
 
 /// A row for each finding, and a column for each tool.
@@ -28,17 +35,17 @@ fn index(review: &Review, dossiers: &[Dossier]) -> Markup {
             tr {
                 th { "Finding" }
                 th { "Cases" }
-                @for tool in &tools { th title=(tool_name(tool)) { (short_tool_name(tool)) small { (tool_version(tool).unwrap_or_default()) } } }
+                @for tool in &tools { (heading(tool)) }
             }
             @for dossier in dossiers {
                 tr {
                     td {
                         a href={ "#" (dossier.name) } { (dossier.number) ". " (dossier.report.title()) }
                         @if let Some(word) = regression(dossier.reviewed) { " " mark { (word) } }
-                        small { (triage(dossier.reviewed.finding)) }
+                        @if dossier.reviewed.finding.cause.blame != Blame::Tool { small { (triage(dossier.reviewed.finding)) } }
                     }
                     td { (dossier.reviewed.finding.count) }
-                    @for tool in &tools { td { (outcome(dossier.reviewed.finding, tool)) } }
+                    @for tool in &tools { (outcome(dossier.reviewed.finding, tool)) }
                 }
             }
         } }

@@ -7,10 +7,8 @@ use spirv_bmc_harness::{Blame, Finding, Outcome, ReviewedFinding, ToolId, Witnes
 use spirv_bmc_model::{BlockId, Cfg, Rule, Rulebook};
 use spirv_bmc_modules::{FIRST_LABEL_ID, LLVM_TRIPLE, SpecimenKind};
 
+use super::title::title;
 use crate::words::{only_if, short_tool_name, tool_version};
-
-/// How many words of a tool's message go into the title.
-const TITLE_WORDS: usize = 12;
 
 pub struct BugReport<'a> {
     reviewed: &'a ReviewedFinding<'a>,
@@ -24,12 +22,6 @@ pub struct BugReport<'a> {
 /// Other programs' text stands in indented blocks, where nothing is markup.
 fn indented(text: &str) -> String {
     text.trim_end().split(['\n', '\r']).map(|line| format!("    {line}").trim_end().to_string()).join("\n")
-}
-
-/// The words of a text that cannot be taken for markup, and that are the same for each case of a finding.
-fn plain_words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split_whitespace().map(|word| word.trim_end_matches([',', '.', ':', ';']));
-    words.filter(|word| word.chars().all(|c| c.is_ascii_alphabetic() || c == '-') && !word.is_empty())
 }
 
 /// The text with only the last part of each absolute path, since the rest tells of the reporter's machine.
@@ -90,36 +82,17 @@ impl<'a> BugReport<'a> {
         text.split_inclusive(char::is_whitespace).map(renamed).collect()
     }
 
-    /// One line that names the tool and the fault.
     pub fn title(&self) -> String {
-        let Witness { kind, broken, message, passes, structurizing, paths, .. } = self.witness();
-        let input = match kind {
-            _ if structurizing.is_some() => "a shader that needs structurizing",
-            SpecimenKind::Skeleton if !broken.is_empty() => "an invalid module",
-            _ => "a valid module",
+        title(&self.tool, self.reviewed.finding)
+    }
+
+    /// Whether the validator rejects a program that another tool has failed on.
+    fn validator_objects(&self) -> bool {
+        let is_objection = |(other, outcome): &(ToolId, Outcome)| {
+            matches!(other, ToolId::Validator { .. }) && *outcome != Outcome::Accept
         };
-        let said = plain_words(message).take(TITLE_WORDS).join(" ");
-        let broken = plain_words(&broken.join(" and ").replace('_', "-")).join(" ");
-        let cause = &self.reviewed.finding.cause;
-        let (fault, detail) = match cause.outcome {
-            Outcome::Accept => ("accepts", format!("it misses the rule {broken}")),
-            Outcome::Reject => ("rejects", said),
-            Outcome::Crash
-                if let Some(frames) = cause.origin.as_ref().filter(|_| passes.is_empty() && said.is_empty()) =>
-            {
-                ("crashes on", format!("in {}", plain_words(&frames.replace('`', "")).join(" ")))
-            }
-            Outcome::Crash => ("crashes on", said),
-            Outcome::Timeout => ("hangs on", String::new()),
-            Outcome::InvalidOutput => ("writes invalid SPIR-V for", said),
-            Outcome::WrongResult => {
-                let lead = only_if(paths.is_some(), "an invocation goes the wrong way ");
-                ("changes the behaviour of", (lead + &plain_words(&cause.detail).join(" ")).trim_end().into())
-            }
-            Outcome::NewCapability => ("adds a requirement to", said),
-        };
-        let pass = passes.last().into_iter().flat_map(|pass| plain_words(pass)).map(|pass| format!(" {pass}")).join("");
-        format!("{}{pass} {fault} {input}{}", self.tool, only_if(!detail.is_empty(), format!(": {detail}")))
+        matches!(self.reviewed.finding.cause.tool, ToolId::Tool { .. })
+            && self.witness().others.iter().any(is_objection)
     }
 
     /// What shows the fault with the other project's own tools, in the folder of the finding.
@@ -132,7 +105,7 @@ impl<'a> BugReport<'a> {
         let ToolId::Tool { command, .. } = &cause.tool else {
             return [commands, vec![validate("module.spv")]].concat();
         };
-        commands.extend(structurizing.is_none().then(|| validate("module.spv")));
+        commands.extend((structurizing.is_none() && !self.validator_objects()).then(|| validate("module.spv")));
         let options = command.trim().split_once(' ').map(|(_, options)| format!("{options} ")).unwrap_or_default();
         match &*self.tool {
             _ if command.contains("{in}") => {
@@ -144,7 +117,12 @@ impl<'a> BugReport<'a> {
             }
             "spirv-opt" => {
                 let passes = if passes.is_empty() { "-O".into() } else { passes.join(" ") };
-                commands.push(format!("spirv-opt --target-env={} {passes} module.spv -o out.spv", setting.target));
+                let options = format!(
+                    "--target-env={}{}",
+                    setting.target,
+                    only_if(self.validator_objects(), " --skip-validation")
+                );
+                commands.push(format!("spirv-opt {options} {passes} module.spv -o out.spv"));
             }
             "naga" => commands.push(format!("naga {options}module.spv out.spv")),
             "spirv-cross" => return [commands, vec![format!("spirv-cross {options}module.spv")]].concat(),
@@ -187,6 +165,9 @@ impl<'a> BugReport<'a> {
             text +=
                 "\n\nThe specification can be read in more than one way here, and under one reading this is no fault.";
         }
+        if self.validator_objects() {
+            text += " spirv-val takes such a reading, and rejects the module.";
+        }
         text
     }
 
@@ -216,7 +197,9 @@ impl<'a> BugReport<'a> {
             _ => ("module.spvasm", self.named(&specimen.assembly)),
         };
         let code = code.lines().filter(|line| !line.starts_with(';')).join("\n");
-        let alike = finding.witness.others.iter().filter(|(_, outcome)| *outcome == finding.cause.outcome);
+        let alike = finding.witness.others.iter().filter(|(other, outcome)| {
+            *outcome == finding.cause.outcome && short_tool_name(other) == short_tool_name(&finding.cause.tool)
+        });
         let tools = [&finding.cause.tool].into_iter().chain(alike.map(|(other, _)| other));
         let versions = tools
             .map(|tool| format!("{} {}", short_tool_name(tool), tool_version(tool).unwrap_or("(version unknown)")));

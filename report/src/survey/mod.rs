@@ -6,6 +6,7 @@ mod findings;
 mod html;
 mod lit;
 mod markdown;
+mod title;
 mod unit_test;
 
 pub use coverage::{coverage, summary};
