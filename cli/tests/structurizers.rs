@@ -65,7 +65,7 @@ fn llc_is_caught_and_keeps_the_behaviour_of_each_portable_variant() {
         folder.run("echo 'br 1 | cond 2 3 | br 1 | ret' | spirv-bmc test - --unstructured --tool llc --patience 20");
     assert!(ran.err.lines().any(|line| line.contains("passed")) && !ran.out.contains("wrong result"), "{ran:#?}");
     let found = folder
-        .run("spirv-bmc test --unstructured --blocks 1..3 --tool llc --patience 20 -o found --format jsonl")
+        .run("spirv-bmc test --unstructured --blocks 1..3 --variant plain --tool llc --patience 20 -o found --format jsonl")
         .records();
     let outcomes = found.iter().map(|finding| finding["outcome"].as_str().unwrap()).collect_vec();
     assert!(outcomes.contains(&"crash") && outcomes.contains(&"invalid-output"), "{outcomes:?}");

@@ -37,7 +37,7 @@ impl Failure {
 /// Puts further questions to a tool that has failed.
 pub struct Diagnostician<'s, 'a> {
     pub session: &'s mut ToolSession<'a>,
-    pub validator: &'s mut Gatekeeper<'a>,
+    pub gatekeeper: &'s mut Gatekeeper<'a>,
 }
 
 impl Diagnostician<'_, '_> {
@@ -51,7 +51,7 @@ impl Diagnostician<'_, '_> {
 
     /// The case of a recipe, if a program can be made of it.
     pub fn case(&mut self, cfg: &Cfg, variant: Variant, seed: u64) -> Result<Option<Case>, HarnessError> {
-        match Case::of_recipe(Recipe { cfg: cfg.clone(), variant, seed }, self.validator) {
+        match Case::of_recipe(Recipe { cfg: cfg.clone(), variant, seed }, self.gatekeeper) {
             Err(HarnessError::Emit(_)) => Ok(None),
             case => case.map(Some),
         }

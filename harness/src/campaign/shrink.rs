@@ -31,7 +31,7 @@ impl Shrinker<'_> {
         let simplest = match found.kind.clone() {
             SpecimenKind::Program { variant, seed } => self.simplest(cause, found, variant, seed, tester)?,
             SpecimenKind::Given { file, words, .. } => {
-                let case = Case::of_module(file, found.cfg.clone(), words, tester.examiner(&cause.tool).validator)?;
+                let case = Case::of_module(file, found.cfg.clone(), words, tester.examiner(&cause.tool).gatekeeper)?;
                 diagnosis_with(cause, case, tester)?
             }
             SpecimenKind::Skeleton => None,

@@ -24,7 +24,7 @@ pub struct Tester<'a> {
     readings: &'a [RuleSet],
     /// One for each tool.
     sessions: Vec<ToolSession<'a>>,
-    validator: Gatekeeper<'a>,
+    gatekeeper: Gatekeeper<'a>,
     /// If the tools are structurizers, the rules of the CFGs that they may not refuse.
     reducible: Option<&'a RuleSet>,
 }
@@ -38,12 +38,12 @@ impl<'a> Tester<'a> {
         validator: &'a Validator,
     ) -> Self {
         let sessions = tools.iter().map(|tool| tool.session(validator)).collect();
-        let validator = Gatekeeper { session: validator.session(), expects_structure: reducible.is_none() };
-        Tester { book, readings, sessions, validator, reducible }
+        let gatekeeper = Gatekeeper { session: validator.session(), expects_structure: reducible.is_none() };
+        Tester { book, readings, sessions, gatekeeper, reducible }
     }
 
     fn setting(&self) -> Setting {
-        self.validator.session.validator.setting
+        self.gatekeeper.session.validator.setting
     }
 
     fn group(&self) -> CaseGroup {
@@ -52,7 +52,7 @@ impl<'a> Tester<'a> {
 
     pub fn examiner(&mut self, tool: &ToolId) -> Diagnostician<'_, 'a> {
         let session = self.sessions.iter_mut().find(|session| session.tool.id == *tool);
-        Diagnostician { session: session.expect("a cause names one of the tools"), validator: &mut self.validator }
+        Diagnostician { session: session.expect("a cause names one of the tools"), gatekeeper: &mut self.gatekeeper }
     }
 
     /// Puts each program of the test to each tool. `progress` is told of each program.
@@ -68,7 +68,7 @@ impl<'a> Tester<'a> {
                 let mut seen = FxHashSet::default();
                 for (variant, seed) in variants {
                     stop.check()?;
-                    match Case::of_recipe(Recipe { cfg: cfg.clone(), variant, seed }, &mut self.validator) {
+                    match Case::of_recipe(Recipe { cfg: cfg.clone(), variant, seed }, &mut self.gatekeeper) {
                         Err(HarnessError::Emit(why)) => {
                             self.skip(TrialSubject::Programs, TrialResult::NotMade(why.kind().into()), recorder)
                         }
@@ -83,14 +83,14 @@ impl<'a> Tester<'a> {
                 return Ok(());
             }
             // No rule set vouches for these, and a stored program may have been changed into one that never ends.
-            Test::Stored(recipe, program) => match Case::of_program(recipe, program, &mut self.validator)? {
+            Test::Stored(recipe, program) => match Case::of_program(recipe, program, &mut self.gatekeeper)? {
                 case if case.objection.is_some() => self.skip(TrialSubject::Programs, TrialResult::Rejected, recorder),
                 case if !case.program.is_consistent() => {
                     self.skip(TrialSubject::Programs, TrialResult::Damaged, recorder)
                 }
                 case => self.try_each_tool(&case, recorder, stop)?,
             },
-            Test::Module { file, cfg, words } => match Case::of_module(file, cfg, words, &mut self.validator)? {
+            Test::Module { file, cfg, words } => match Case::of_module(file, cfg, words, &mut self.gatekeeper)? {
                 case if case.objection.is_some() => self.skip(TrialSubject::Modules, TrialResult::Rejected, recorder),
                 case => self.try_each_tool(&case, recorder, stop)?,
             },
@@ -221,7 +221,7 @@ impl<'a> Tester<'a> {
             ingredients: case.variant_and_seed().map(|(variant, _)| variant.generalized()).filter(|_| is_vague),
         };
         let objection =
-            case.objection.iter().map(|response| (self.validator.session.validator.id.clone(), response.outcome));
+            case.objection.iter().map(|response| (self.gatekeeper.session.validator.id.clone(), response.outcome));
         let witness = Witness {
             cfg: case.cfg.clone(),
             setting,

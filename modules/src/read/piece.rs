@@ -11,9 +11,10 @@ use super::assembly::read_assemblies;
 use super::binary::is_binary;
 use super::glslang::{self, GlslangListing};
 use super::listing::Listing;
+use super::overrides::Overrides;
 use super::pasted::{arrays, fenced_assembly};
 use super::piece_reader::{PieceReader, line_subject};
-use super::subject::{Overrides, Subject};
+use super::subject::Subject;
 use super::vkscript::{read_vkscript, starts_vkscript};
 
 /// About how many bytes of a `.cfg` file make one piece.

@@ -11,9 +11,10 @@ use super::body::BlockSite;
 use super::data::{LiftedData, lift_data};
 use super::lift::lift;
 use super::listing::{Extent, Listing, Place, ReadError};
+use super::overrides::Overrides;
 use super::piece::{Contents, InputError};
 use super::script::{Script, ScriptShader, ShaderCode, ShaderEncoding};
-use super::subject::{ModuleCode, Overrides, Subject};
+use super::subject::{ModuleCode, Subject};
 use crate::data::DataModule;
 
 pub fn line_subject(

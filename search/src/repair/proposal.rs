@@ -16,7 +16,7 @@ pub(super) enum Proposal {
     Funnel {
         header: BlockId,
         merge: Merge,
-        operand: Operand,
+        operand: FunnelSite,
     },
     /// Gives the header this merge instruction, but with a new `unreachable` block as its merge block.
     DeadMerge(BlockId, Merge),
@@ -27,7 +27,7 @@ pub(super) enum Proposal {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Operand {
+pub(super) enum FunnelSite {
     MergeBlock,
     ContinueTarget,
     /// The new block goes on the branches back to the header, and becomes the continue target.
@@ -51,11 +51,11 @@ impl Proposal {
             Proposal::Funnel { header, merge, operand } => {
                 let old = Block { merge, ..Block::RETURN };
                 let (target, merge) = match operand {
-                    Operand::MergeBlock => (old.merge_block()?, with_merge_block(merge, new)),
-                    Operand::ContinueTarget => {
+                    FunnelSite::MergeBlock => (old.merge_block()?, with_merge_block(merge, new)),
+                    FunnelSite::ContinueTarget => {
                         (old.continue_target()?, Merge::Loop { merge: old.merge_block()?, continue_target: new })
                     }
-                    Operand::BackEdges => (header, Merge::Loop { merge: old.merge_block()?, continue_target: new }),
+                    FunnelSite::BackEdges => (header, Merge::Loop { merge: old.merge_block()?, continue_target: new }),
                 };
                 let dominators = Dominators::of(&mending.cfg);
                 let is_inside = |source| {

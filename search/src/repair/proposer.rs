@@ -6,7 +6,7 @@
 use itertools::{Itertools, iproduct};
 use spirv_bmc_model::{BlockId, Cfg, Dominators, Mending, Merge};
 
-use super::proposal::{Operand, Proposal};
+use super::proposal::{FunnelSite, Proposal};
 use crate::tuning::{FUNNELS, PROPOSED_OPERANDS, SUSPECTS};
 
 /// How unlikely something is.
@@ -197,9 +197,9 @@ impl<'a> Proposer<'a> {
             Vec::from_iter((!own.labels().iter().all_unique()).then_some((0, Proposal::SplitEdge(header))));
         for (doubt, merge) in likely {
             let funnel = |operand| (doubt, Proposal::Funnel { header, merge, operand });
-            proposals.extend([funnel(Operand::MergeBlock), (doubt + 1, Proposal::DeadMerge(header, merge))]);
+            proposals.extend([funnel(FunnelSite::MergeBlock), (doubt + 1, Proposal::DeadMerge(header, merge))]);
             if matches!(merge, Merge::Loop { .. }) {
-                proposals.extend([Operand::ContinueTarget, Operand::BackEdges].map(funnel));
+                proposals.extend([FunnelSite::ContinueTarget, FunnelSite::BackEdges].map(funnel));
                 proposals.extend((header != BlockId::ENTRY).then_some((doubt + 1, Proposal::NewHeader(header, merge))));
             }
         }
