@@ -192,5 +192,6 @@ fn the_models_that_ship_with_alloy_get_its_verdicts() {
     let refused = theirs.lines().filter_map(|line| line.strip_suffix("refused")).collect_vec();
     ours.retain(|line| !refused.iter().any(|file| line.starts_with(file)));
     assert_eq!(ours, theirs.lines().filter(|line| !line.ends_with("refused")).collect_vec());
+    println!("{} commands have the same verdict", ours.len());
     assert!(ours.len() > 100, "{}", ours.len());
 }
